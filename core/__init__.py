@@ -1,0 +1,1 @@
+"""What every modality shares: ops, argument rules, random streams and types."""

@@ -1,0 +1,170 @@
+"""Run ops and users' functions one after another, each with a stream of its own."""
+
+import traceback
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from sporeform.core import libs, rules, seeding
+from sporeform.core.deferred import Deferred, resolved
+from sporeform.core.operation import Block, Kind, TensorOperation, Values
+from sporeform.core.streams import Stream, Streams
+
+Transform = Callable[..., Any]
+
+
+class AnyTransform(rules.Rule):
+    """An op or a function."""
+
+    wanted = "an op or a function"
+
+    def check(self, value: Any) -> Any:
+        if not callable(value) or isinstance(value, type) and issubclass(value, TensorOperation):
+            raise ValueError
+        return value
+
+
+TRANSFORMS = rules.Items(AnyTransform())
+
+
+class Function(TensorOperation):
+    """A user's function, as a link of a chain."""
+
+    _columns = None
+    _random = True
+
+    def __init__(self, function: Transform) -> None:
+        self.function = function
+
+    @property
+    def _name(self) -> str:
+        return getattr(self.function, "__name__", type(self.function).__name__)
+
+    def _from_user(self, value: Any) -> Any:
+        return value
+
+    def _run(self, values: Values, rng: Stream) -> Values:
+        arguments = [writable(resolved(value)) for value in values]
+        # Ops that the function calls directly draw from this row's stream.
+        outer, seeding.row.stream = seeding.row.stream, rng
+        try:
+            out = self.function(*arguments)
+        finally:
+            seeding.row.stream = outer
+        return tuple(out) if isinstance(out, tuple) else (out,)
+
+
+class Container(TensorOperation):
+    """Base of ops that run other ops. A subclass defines `_members` and `_run`."""
+
+    _columns = None
+    _random = True
+    #: Whether the op only runs all of its members in order, so that a chain can take its place.
+    _transparent = False
+
+    def _members(self) -> Iterable[Transform]:
+        raise NotImplementedError
+
+    def _from_user(self, value: Any) -> Any:
+        return value
+
+
+def writable(value: Any) -> Any:
+    """Copy a read-only array. Sources mark what they keep as read-only, so no one can change it."""
+    return value.copy() if isinstance(value, np.ndarray) and not value.flags.writeable else value
+
+
+def as_operation(transform: Transform) -> TensorOperation:
+    """Wrap a function, or a user's op that defines its own ``__call__``."""
+    if isinstance(transform, TensorOperation) and type(transform).__call__ is _CALL:
+        return transform
+    return Function(transform)
+
+
+def flatten(transforms: Iterable[Transform]) -> Iterator[TensorOperation]:
+    """Yield the ops to run, with each Compose replaced by its members."""
+    for op in map(as_operation, transforms):
+        if isinstance(op, Container) and op._transparent:
+            yield from flatten(op._members())
+        else:
+            yield op
+
+
+def leaves(transforms: Iterable[Transform]) -> Iterator[TensorOperation]:
+    """Yield every op that might run, however deeply it is nested."""
+    for op in map(as_operation, transforms):
+        yield from leaves(op._members()) if isinstance(op, Container) else (op,)
+
+
+def takes_pil(op: TensorOperation) -> bool:
+    """Tell whether `op` is, or holds, an op that works on PIL images only."""
+    return any(leaf._kind is Kind.PYTHON for leaf in leaves([op]))
+
+
+def describe_failure(error: Exception, op: TensorOperation | None = None) -> str:
+    """Word an exception for a pipeline's error. One from users' code comes with its traceback."""
+    frames = traceback.walk_tb(error.__traceback__)
+    if all(frame.f_globals.get("__name__", "").startswith("sporeform.") for frame, _ in frames):
+        text = str(error) or type(error).__name__
+    else:
+        text = "".join(traceback.format_exception(error)).rstrip()
+    return text if op is None or text.startswith(f"{op._name}:") else f"{op._name}: {text}"
+
+
+class _ToArrays(TensorOperation):
+    """In `map`, a PIL image from a plain function takes the array path of the next op."""
+
+    def _run(self, values: Values, rng: Stream) -> Values:
+        return tuple(np.asarray(value) if libs.is_pil(value) else value for value in values)
+
+
+class Chain:
+    """Ops in a fixed order.
+
+    Each op's stream is named by its class and by how many of that class came before it.
+
+    Args:
+        seen: Those counts so far, when this chain continues another. It is updated.
+        in_map: Whether to follow ``map``'s rule for PIL images that come from plain functions.
+    """
+
+    def __init__(
+        self,
+        transforms: Iterable[Transform],
+        seen: Counter[str] | None = None,
+        in_map: bool = False,
+    ) -> None:
+        seen = Counter() if seen is None else seen
+        self.links: list[tuple[TensorOperation, int]] = []
+        after_function = False
+        for op in flatten(transforms):
+            if in_map and after_function and self._is_dual(op):
+                self.links.append((_ToArrays(), 0))
+            after_function = isinstance(op, Function)
+            name = type(op).__name__
+            self.links.append((op, seeding.salt(name, seen[name])))
+            seen[name] += 1
+
+    @staticmethod
+    def _is_dual(op: TensorOperation) -> bool:
+        return all(leaf._kind is Kind.DUAL for leaf in leaves([op]))
+
+    def run(self, values: Values, rng: Stream, start: int = 0) -> Values:
+        """Take one row through the links from `start` on."""
+        for op, salt in self.links[start:] if start else self.links:
+            values = op._run(values, rng.fork(salt) if op._random else rng)
+        return values
+
+    def run_block(self, block: Block, rngs: Streams) -> tuple[Block, int]:
+        """Take many rows through the first links that can; return the result and their count."""
+        for done, (op, salt) in enumerate(self.links):
+            out = op._run_block(block, rngs.fork(salt) if op._random else rngs)
+            if not isinstance(out, np.ndarray | Deferred):
+                return block, done
+            block = out
+        return block, len(self.links)
+
+
+_CALL = TensorOperation.__call__

@@ -1,0 +1,43 @@
+"""Large libraries, imported when first used: ``libs.cv2.resize(...)``."""
+
+import sys
+from typing import TYPE_CHECKING, Any, TypeGuard
+
+from sporeform.core.imports import on_demand
+
+if TYPE_CHECKING:
+    import cv2 as cv2
+    import simplejpeg as simplejpeg
+    from PIL import Image as Image
+    from PIL import ImageEnhance as ImageEnhance
+    from PIL import ImageOps as ImageOps
+
+_load = on_demand(
+    globals(),
+    {
+        "cv2": "cv2",
+        "simplejpeg": "simplejpeg",
+        "Image": "PIL.Image",
+        "ImageEnhance": "PIL.ImageEnhance",
+        "ImageOps": "PIL.ImageOps",
+    },
+)
+
+
+def __getattr__(name: str) -> Any:
+    try:
+        return _load(name)
+    except ImportError as error:
+        if name != "cv2":
+            raise
+        raise ImportError(
+            f"OpenCV did not load ({error}). It needs libGL, which slim containers lack: run "
+            "'apt-get install libgl1 libglib2.0-0', or replace the package opencv-python with "
+            "opencv-python-headless."
+        ) from error
+
+
+def is_pil(value: object) -> TypeGuard["Image.Image"]:
+    """Tell whether `value` is a PIL image, without importing Pillow."""
+    # Another thread may be half-way through importing the module.
+    return isinstance(value, getattr(sys.modules.get("PIL.Image"), "Image", ()))

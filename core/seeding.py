@@ -1,0 +1,68 @@
+"""The process's seed, and the streams that eager calls draw from."""
+
+import os
+import random
+import threading
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+
+from sporeform.core.streams import Stream
+
+DEFAULT_SEED = 5489
+
+
+class Seed(NamedTuple):
+    """One setting of the seed. Each call of `set_seed` makes a new one, even for an equal value."""
+
+    value: int | None
+    eager: Stream
+
+
+class _Row(threading.local):
+    """While a pipeline runs a user's function, the stream of the row in hand."""
+
+    stream: Stream | None = None
+
+
+def salt(name: str, occurrence: int = 0) -> int:
+    """Turn a name into a number for `Stream.fork` that is the same in every process."""
+    return zlib.crc32(name.encode()) << 32 | occurrence
+
+
+def root_stream(value: int | None) -> Stream:
+    """Return the stream for a seed, or an unpredictable one for None."""
+    return Stream(int.from_bytes(os.urandom(8), "little") if value is None else value)
+
+
+def set_seed(value: int | None) -> None:
+    """Restart all of our streams, and seed `random` and `numpy.random` for users' functions."""
+    global current
+    current = Seed(value, root_stream(value).fork(salt("eager")))
+    random.seed(value)
+    np.random.seed(value)
+
+
+def eager_stream() -> Stream:
+    """Return a fresh stream for one direct call of an op."""
+    return (row.stream or current.eager).spawn()
+
+
+def _part_from_parent() -> None:
+    """Give a forked child draws of its own: repeatable ones, if there is a seed."""
+    global current
+    eager = root_stream(None) if current.value is None else current.eager.fork(salt("fork"))
+    current = Seed(current.value, eager.fork(_forks))
+
+
+def _count_fork() -> None:
+    global _forks
+    _forks += 1
+
+
+current = Seed(None, root_stream(None))
+row = _Row()
+_forks = 0
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_count_fork, after_in_child=_part_from_parent)

@@ -1,0 +1,146 @@
+"""Counter-based random streams: word n of a stream depends only on its key and on n."""
+
+cimport cython
+cimport numpy as cnp
+from libc.math cimport M_PI, cos, log, sqrt
+from libc.stdint cimport int64_t, uint64_t
+
+import numpy as np
+
+cnp.import_array()
+
+cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
+
+
+cdef inline uint64_t mix(uint64_t z) noexcept nogil:
+    # The SplitMix64 finaliser (Steele, Lea and Flood, 2014).
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL
+    return z ^ (z >> 31)
+
+
+cdef inline uint64_t child(uint64_t key, uint64_t salt) noexcept nogil:
+    return mix(key ^ mix(salt + GOLDEN))
+
+
+cdef inline double unit(uint64_t key, uint64_t n) noexcept nogil:
+    """Draw n of a stream, uniform in [0, 1)."""
+    return (mix(key + n * GOLDEN) >> 11) * (1.0 / 9007199254740992.0)
+
+
+cdef inline int64_t between(double u, int64_t low, int64_t high) noexcept nogil:
+    return low + <int64_t>(u * (high - low + 1))
+
+
+@cython.final
+@cython.freelist(16)
+cdef class Stream:
+    """The draws of one op on one row."""
+
+    cdef readonly uint64_t key
+    cdef uint64_t count
+
+    def __init__(self, uint64_t key):
+        self.key = key
+
+    cdef inline double next(self) noexcept:
+        self.count += 1
+        return unit(self.key, self.count)
+
+    cpdef Stream fork(self, uint64_t salt):
+        """Return the independent stream named `salt`, whatever has been drawn from this one."""
+        cdef Stream other = Stream.__new__(Stream)
+        other.key = child(self.key, salt)
+        return other
+
+    def spawn(self):
+        """Return a new independent stream on each call."""
+        self.count += 1
+        return self.fork(~self.count)
+
+    def uniform(self, double low=0.0, double high=1.0):
+        """Draw a float from `low` up to `high`."""
+        return low + (high - low) * self.next()
+
+    def integer(self, int64_t low, int64_t high):
+        """Draw an integer from `low` to `high`, both included."""
+        return between(self.next(), low, high)
+
+    def chance(self, double probability):
+        """Draw True with the given probability."""
+        return self.next() < probability
+
+    def normal(self, double mean=0.0, double deviation=1.0):
+        """Draw from a Gaussian, by the Box-Muller transform."""
+        cdef double radius = sqrt(-2 * log(1 - self.next()))
+        return mean + deviation * radius * cos(2 * M_PI * self.next())
+
+    def permutation(self, Py_ssize_t length):
+        """Draw an order of 0 to `length` - 1, as an int64 array."""
+        cdef cnp.npy_intp size = length
+        cdef cnp.ndarray order = cnp.PyArray_EMPTY(1, &size, cnp.NPY_INT64, 0)
+        cdef int64_t* slots = <int64_t*>cnp.PyArray_DATA(order)
+        cdef int64_t i, j
+        for i in range(length):
+            slots[i] = i
+            j = between(self.next(), 0, i)
+            slots[i], slots[j] = slots[j], slots[i]
+        return order
+
+    def numpy(self):
+        """Return a NumPy generator for bulk draws and other distributions; this is slower."""
+        return np.random.Generator(np.random.Philox(key=self.spawn().key))
+
+    def row_keys(self, const int64_t[:] indices, uint64_t first_position):
+        """Return one key per row, from its index in the source and its position in the epoch."""
+        keys = np.empty(indices.shape[0], np.uint64)
+        cdef uint64_t[::1] out = keys
+        cdef Py_ssize_t i
+        for i in range(indices.shape[0]):
+            out[i] = child(child(self.key, indices[i]), first_position + i)
+        return keys
+
+
+@cython.final
+cdef class Streams:
+    """The streams of many rows. Each draw is an array of what each row's `Stream` would draw."""
+
+    cdef cnp.ndarray keys
+    cdef const uint64_t* key
+    cdef cnp.npy_intp rows
+    cdef uint64_t count
+
+    def __cinit__(self, keys):
+        self.keys = cnp.PyArray_FROMANY(keys, cnp.NPY_UINT64, 1, 1, cnp.NPY_ARRAY_IN_ARRAY)
+        self.key = <const uint64_t*>cnp.PyArray_DATA(self.keys)
+        self.rows = cnp.PyArray_DIM(self.keys, 0)
+
+    cdef inline cnp.ndarray empty(self, int kind):
+        return cnp.PyArray_EMPTY(1, &self.rows, kind, 0)
+
+    def split(self):
+        """Return each row's own stream, from its start."""
+        return [Stream(self.key[i]) for i in range(self.rows)]
+
+    def fork(self, uint64_t salt):
+        cdef cnp.ndarray keys = self.empty(cnp.NPY_UINT64)
+        cdef Py_ssize_t i
+        for i in range(self.rows):
+            (<uint64_t*>cnp.PyArray_DATA(keys))[i] = child(self.key[i], salt)
+        return Streams(keys)
+
+    def integer(self, int64_t low, int64_t high):
+        cdef cnp.ndarray out = self.empty(cnp.NPY_INT64)
+        cdef Py_ssize_t i
+        self.count += 1
+        for i in range(self.rows):
+            (<int64_t*>cnp.PyArray_DATA(out))[i] = between(unit(self.key[i], self.count), low, high)
+        return out
+
+    def chance(self, double probability):
+        cdef cnp.ndarray out = self.empty(cnp.NPY_BOOL)
+        cdef Py_ssize_t i
+        self.count += 1
+        for i in range(self.rows):
+            (<cnp.npy_bool*>cnp.PyArray_DATA(out))[i] = unit(self.key[i], self.count) < probability
+        return out

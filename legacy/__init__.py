@@ -1,0 +1,1 @@
+"""The ``c_transforms`` and ``py_transforms`` spellings of the ops."""

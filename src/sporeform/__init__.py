@@ -1,0 +1,11 @@
+"""Fast data transforms for vision, text and audio: a drop-in for ``mindspore.dataset``."""
+
+from typing import TYPE_CHECKING
+
+from sporeform.core.imports import on_demand
+
+if TYPE_CHECKING:
+    from sporeform import audio, dataset, text, transforms, vision
+
+__all__ = ["audio", "dataset", "text", "transforms", "vision"]
+__getattr__ = on_demand(globals(), {name: f"sporeform.{name}" for name in __all__})

@@ -1,0 +1,9 @@
+import pytest
+
+from sporeform.core import seeding
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """Make every test repeatable. A test of unseeded behaviour calls `set_seed(None)` itself."""
+    seeding.set_seed(0)

@@ -1,0 +1,19 @@
+"""Store and load the values that the scripts in ``tests/recording`` take from other libraries."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+
+FOLDER = Path(__file__).parent.parent / "recorded"
+
+
+def save(name, arrays):
+    FOLDER.mkdir(exist_ok=True)
+    np.savez_compressed(FOLDER / f"{name}.npz", **arrays)
+
+
+@functools.cache
+def load(name):
+    with np.load(FOLDER / f"{name}.npz") as arrays:
+        return dict(arrays)

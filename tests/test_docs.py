@@ -1,0 +1,73 @@
+"""Run the examples in every docstring and every page of the manual."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sporeform
+
+ROOT = Path(__file__).parent.parent
+PACKAGES = ["core", "dataset", "transforms", "vision", "text", "audio", "legacy"]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+FLAGS = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
+
+
+def modules():
+    for name in PACKAGES:
+        package = importlib.import_module(f"sporeform.{name}")
+        for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            yield found.name
+
+
+def run(test):
+    report = []
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        runner = doctest.DocTestRunner(optionflags=FLAGS)
+        failed, _ = runner.run(test, out=report.append, clear_globs=False)
+    assert not failed, "".join(report)
+
+
+def docstrings():
+    """Examples may use `np`, `ds` and the four op packages without importing them."""
+    names = {name: getattr(sporeform, name) for name in ("audio", "text", "transforms", "vision")}
+    names |= {"np": np, "ds": sporeform.dataset, "sporeform": sporeform}
+    for name in modules():
+        found = doctest.DocTestFinder().find(importlib.import_module(name), extraglobs=names)
+        yield from (pytest.param(test, id=test.name) for test in found if test.examples)
+
+
+@pytest.mark.parametrize("test", list(docstrings()))
+def test_docstring_example(test, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run(test)
+
+
+def examples(page):
+    blocks = re.findall(r"^```(python|pycon)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    return [(language == "pycon", code) for language, code in blocks]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
+def test_page_examples(page, tmp_path, monkeypatch):
+    """A page's blocks share one namespace, and start in a folder that holds ``photos``."""
+    from sporeform.demo import generate_photos
+
+    monkeypatch.chdir(tmp_path)
+    generate_photos(tmp_path / "photos", count=8)
+    names = {"__name__": "example"}
+    for is_transcript, code in examples(page):
+        if is_transcript:
+            test = doctest.DocTestParser().get_doctest(code, {}, page.name, str(page), 0)
+            test.globs = names
+            run(test)
+        else:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", DeprecationWarning)
+                exec(compile(code, str(page), "exec"), names)

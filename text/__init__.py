@@ -1,0 +1,5 @@
+"""Text transforms."""
+
+from sporeform.text._base import TextTensorOperation
+
+__all__ = ["TextTensorOperation"]

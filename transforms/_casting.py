@@ -1,0 +1,40 @@
+"""Change the element type."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from sporeform.core import rules
+from sporeform.core.deferred import Deferred
+from sporeform.core.operation import Block, TensorOperation, operation
+
+
+@operation
+class TypeCast(TensorOperation):
+    """Cast as C does: floats are truncated, and integers wrap around.
+
+    Args:
+        data_type: A MindSpore type, a NumPy type or the name of one.
+
+    Examples:
+        >>> transforms.TypeCast(np.int32)([1.9, -1.9])
+        array([ 1, -1], dtype=int32)
+    """
+
+    data_type: Annotated[Any, rules.ElementType()]
+
+    _extends = (Deferred,)
+    _elementwise = True
+
+    def _apply(self, value: Block) -> Block:
+        dtype = self.data_type.dtype
+        if isinstance(value, Deferred):
+            if (fused := value.cast(dtype)) is not None:
+                return fused
+            value = value.array()
+        if (value.dtype.kind in "SU") != (dtype.kind == "U"):
+            raise self._error(f"cannot cast {value.dtype} to {self.data_type}")
+        if value.dtype.kind != "f" and dtype != np.float16:
+            return value.astype(dtype, order="C")
+        with np.errstate(over="ignore", invalid="ignore"):
+            return value.astype(dtype, order="C")
