@@ -160,7 +160,11 @@ class Chain:
     def run_block(self, block: Block, rngs: Streams) -> tuple[Block, int]:
         """Take many rows through the first links that can; return the result and their count."""
         for done, (op, salt) in enumerate(self.links):
-            out = op._run_block(block, rngs.fork(salt) if op._random else rngs)
+            try:
+                out = op._run_block(block, rngs.fork(salt) if op._random else rngs)
+            except Exception:
+                # Running the rows singly finds the one at fault, and raises this again.
+                out = None
             if not isinstance(out, np.ndarray | Deferred):
                 return block, done
             block = out

@@ -128,7 +128,7 @@ class TensorOperation:
         """Run one column of many rows at once, or return None, having changed nothing.
 
         The first axis counts rows. Row i must equal what `_run` gives with ``rngs.split()[i]``.
-        After an exception the rows run singly, to find the one at fault.
+        An exception must also leave `block` as it was: the rows then run singly.
         """
         return self._apply(self._accept(block)) if self._elementwise else None
 
