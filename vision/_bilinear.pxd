@@ -1,0 +1,190 @@
+"""Bilinear resizing of uint8 pixels, row by row, in OpenCV's fixed-point arithmetic."""
+
+from libc.math cimport lrintf
+from libc.stdint cimport int16_t, int32_t, uint8_t
+from libc.string cimport memcpy, memset
+
+from sporeform.vision._plan cimport Axis, Frame, inside, locate, needed
+
+
+cdef extern from *:
+    """
+    /* Pick pairs of bytes out of windows of `row`, and store (a * wa + b * wb) >> 4 for each. */
+    #if defined(__AVX512VBMI__)
+    #include <immintrin.h>
+    enum { SF_WINDOW = 64, SF_SUMS = 16 };
+    static inline void sf_blend_pairs(const uint8_t *row, const int32_t *windows,
+                                      const uint8_t *picks, const int16_t *weights, int16_t *out) {
+        __m512i pairs = _mm512_maskz_permutexvar_epi8(0x5555555555555555,
+            _mm512_loadu_si512(picks), _mm512_loadu_si512(row + windows[0]));
+        __m512i sums = _mm512_madd_epi16(pairs, _mm512_loadu_si512(weights));
+        _mm256_storeu_si256((void *)out, _mm512_cvtepi32_epi16(_mm512_srai_epi32(sums, 4)));
+    }
+    #elif defined(__AVX2__)
+    #include <immintrin.h>
+    enum { SF_WINDOW = 16, SF_SUMS = 8 };
+    static inline void sf_blend_pairs(const uint8_t *row, const int32_t *windows,
+                                      const uint8_t *picks, const int16_t *weights, int16_t *out) {
+        __m256i pairs = _mm256_shuffle_epi8(
+            _mm256_loadu2_m128i((void *)(row + windows[1]), (void *)(row + windows[0])),
+            _mm256_loadu_si256((void *)picks));
+        __m256i sums = _mm256_srai_epi32(
+            _mm256_madd_epi16(pairs, _mm256_loadu_si256((void *)weights)), 4);
+        _mm_storeu_si128((void *)out,
+            _mm_packs_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1)));
+    }
+    #else
+    enum { SF_WINDOW = 16, SF_SUMS = 4 };
+    static inline void sf_blend_pairs(const uint8_t *row, const int32_t *windows,
+                                      const uint8_t *picks, const int16_t *weights, int16_t *out) {
+        row += windows[0];
+        for (int i = 0; i < 4; i++)
+            out[i] = (row[picks[4 * i]] * weights[2 * i]
+                      + row[picks[4 * i + 2]] * weights[2 * i + 1]) >> 4;
+    }
+    #endif
+    """
+    enum:
+        WINDOW "SF_WINDOW"  # bytes that one shuffle picks from, to make WINDOW / 4 sums
+        SUMS "SF_SUMS"  # sums per call
+    void blend_pairs "sf_blend_pairs"(
+        const uint8_t* row, const int32_t* windows, const uint8_t* picks, const int16_t* weights,
+        int16_t* out
+    ) noexcept nogil
+
+
+cdef struct Resizer:
+    const Frame* frame
+    const uint8_t* src  # the first needed pixel
+    Py_ssize_t stride, first_row, row_bytes, channels
+    Py_ssize_t sums  # values per output row, rounded up to whole vectors
+    int32_t* lefts  # per output pixel: the byte where its left source pixel starts
+    int32_t* windows
+    uint8_t* picks
+    int16_t* weights
+    # When an output's sources lie too far apart for one window, each row's pairs of source pixels
+    # are first copied side by side into `pairs`.
+    bint sparse
+    uint8_t* pairs
+    int16_t* rows[2]  # the last even and the last odd source row, resized in width
+    Py_ssize_t held[2]
+
+
+cdef inline Py_ssize_t resizer_bytes(Py_ssize_t width, Py_ssize_t channels) noexcept nogil:
+    """Return the scratch memory that `start_resizing` needs."""
+    return 19 * (width * channels + 128)
+
+
+cdef inline bint lay_out_picks(Resizer* r, Py_ssize_t count) noexcept nogil:
+    """Fill `windows` and `picks`; return False if some window is too narrow."""
+    cdef Py_ssize_t channels = r.channels, n = 0, pixel, channel
+    cdef Py_ssize_t left, right, window = 0, last_window = r.row_bytes - WINDOW
+    cdef int32_t* picks = <int32_t*>r.picks
+    if not r.sparse and last_window < 0:
+        return False
+    for pixel in range(count):
+        left = 2 * channels * pixel if r.sparse else r.lefts[pixel]
+        right = left + channels if r.sparse else min(left + channels, r.row_bytes - channels)
+        for channel in range(channels):
+            if n % (WINDOW // 4) == 0:
+                window = left if r.sparse else min(left, last_window)
+                r.windows[n // (WINDOW // 4)] = window
+            if right + channel - window >= WINDOW:
+                return False
+            # A pick of 0x80 gives a zero byte, which widens each value to 16 bits.
+            r.picks[4 * n] = left + channel - window
+            r.picks[4 * n + 1] = 0x80
+            r.picks[4 * n + 2] = right + channel - window
+            r.picks[4 * n + 3] = 0x80
+            n += 1
+    for n in range(n, r.sums):
+        picks[n] = 0
+        if n % (WINDOW // 4) == 0:
+            r.windows[n // (WINDOW // 4)] = 0
+    return True
+
+
+cdef inline void start_resizing(
+    Resizer* r, const Frame* frame, const uint8_t* src, Py_ssize_t stride, Py_ssize_t channels,
+    uint8_t* scratch
+) noexcept nogil:
+    """Prepare one frame of at most four channels. `scratch` is aligned to 64 bytes."""
+    cdef const Axis* x = &frame.x
+    cdef Py_ssize_t first, span, pixel, channel, left
+    cdef Py_ssize_t sums = (x.count * channels + 31) // 32 * 32
+    cdef float fraction
+    cdef int16_t low, high
+    first, span = needed(x)
+    r.frame, r.src, r.stride, r.channels, r.sums = frame, src, stride, channels, sums
+    r.first_row = needed(&frame.y)[0]
+    r.row_bytes = span * channels
+    r.picks = scratch
+    r.weights = <int16_t*>(scratch + 4 * sums)
+    r.rows[0] = <int16_t*>(scratch + 8 * sums)
+    r.rows[1] = <int16_t*>(scratch + 10 * sums)
+    r.lefts = <int32_t*>(scratch + 12 * sums)
+    r.windows = <int32_t*>(scratch + 16 * sums)
+    r.pairs = scratch + 17 * sums
+    r.held[0] = r.held[1] = -1
+    memset(r.weights, 0, 4 * sums)
+    for pixel in range(x.count):
+        left = locate(x, pixel, &fraction)
+        if left < 0 or left >= x.length - 1:
+            fraction = 0
+        r.lefts[pixel] = (inside(x, left) - first) * channels
+        low, high = lrintf((1 - fraction) * 2048), lrintf(fraction * 2048)
+        for channel in range(pixel * channels, (pixel + 1) * channels):
+            r.weights[2 * channel] = low
+            r.weights[2 * channel + 1] = high
+    r.sparse = False
+    if not lay_out_picks(r, x.count):
+        r.sparse = True
+        lay_out_picks(r, x.count)
+
+
+cdef inline void copy_pairs(const Resizer* r, const uint8_t* row) noexcept nogil:
+    cdef Py_ssize_t pixel, step = 2 * r.channels, row_bytes = r.row_bytes
+    cdef const int32_t* lefts = r.lefts
+    cdef uint8_t* pairs = r.pairs
+    for pixel in range(r.frame.x.count):
+        if lefts[pixel] + 8 <= row_bytes:
+            memcpy(pairs + step * pixel, row + lefts[pixel], 8)
+        else:
+            # A right pixel past the row's end has weight 0.
+            memcpy(pairs + step * pixel, row + lefts[pixel], row_bytes - lefts[pixel])
+
+
+cdef inline const int16_t* narrowed_row(Resizer* r, Py_ssize_t y) noexcept nogil:
+    """Return source row `y`, resized in width."""
+    cdef int16_t* out = r.rows[y & 1]
+    if r.held[y & 1] == y:
+        return out
+    r.held[y & 1] = y
+    cdef const uint8_t* row = r.src + (y - r.first_row) * r.stride
+    cdef const int32_t* windows = r.windows
+    cdef const uint8_t* picks = r.picks
+    cdef const int16_t* weights = r.weights
+    cdef size_t n, vector
+    if r.sparse:
+        copy_pairs(r, row)
+        row = r.pairs
+    for vector in range(<size_t>(r.sums // SUMS)):
+        n = vector * SUMS
+        blend_pairs(row, windows + n // (WINDOW // 4), picks + 4 * n, weights + 2 * n, out + n)
+    return out
+
+
+cdef inline void resized_row(Resizer* r, Py_ssize_t y, uint8_t* out) noexcept nogil:
+    """Write visible row `y` of the frame."""
+    cdef float fraction
+    cdef const Axis* axis = &r.frame.y
+    cdef Py_ssize_t i, top = locate(axis, y, &fraction)
+    cdef const int16_t* above = narrowed_row(r, inside(axis, top))
+    cdef const int16_t* below = above
+    if axis.scaled != axis.length:
+        below = narrowed_row(r, inside(axis, top + 1))
+    cdef int16_t low = lrintf((1 - fraction) * 2048), high = lrintf(fraction * 2048)
+    for i in range(r.frame.x.count * r.channels):
+        out[i] = <int16_t>(
+            <int16_t>((above[i] * low) >> 16) + <int16_t>((below[i] * high) >> 16) + 2
+        ) >> 2

@@ -1,0 +1,430 @@
+"""An image that records crops, pads, flips, a resize and arithmetic, and computes them together."""
+
+cimport numpy as cnp
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.stdint cimport int64_t
+from libc.string cimport memset
+
+from sporeform.vision._plan cimport (
+    DIVIDE, MULTIPLY, MULTIPLY_ADD, UNSCALED, Arithmetic, Axis, Frame, Plan, needed
+)
+from sporeform.vision._render cimport convert_plane, render_frame, scratch_bytes, start_rendering
+
+import numpy as np
+
+from sporeform.core.deferred import Deferred, Gather
+
+cnp.import_array()
+
+cdef object UINT8 = np.dtype(np.uint8), FLOAT32 = np.dtype(np.float32)
+# Below this many output bytes, giving up the GIL costs more than it frees.
+cdef Py_ssize_t WORTH_RELEASING = 16384
+
+
+cdef class PerFrame:
+    """An argument that is one integer for all frames, or an array with one for each."""
+
+    cdef cnp.ndarray values
+    cdef int64_t single
+
+    cdef inline int64_t at(self, Py_ssize_t i) noexcept:
+        return self.single if self.values is None else (<int64_t*>self.values.data)[i]
+
+
+cdef inline void reframe(Axis* axis, Py_ssize_t old, Py_ssize_t offset, Py_ssize_t new) noexcept:
+    """Of an output `old` long, keep `new` pixels from `offset`; any beyond its ends are fill."""
+    axis.at -= old - offset - new if axis.flipped else offset
+    if axis.at < 0:
+        axis.skip -= axis.at
+        axis.count += axis.at
+        axis.at = 0
+    axis.count = min(axis.count, new - axis.at)
+    if axis.count <= 0:
+        axis.skip = axis.count = axis.at = 0
+
+
+cdef inline void stretch(Axis* axis, Py_ssize_t offset, Py_ssize_t length, Py_ssize_t new) noexcept:
+    axis[0] = Axis(axis.start + axis.skip + offset, length, new, 0, new, 0, False)
+
+
+cdef const float* floats(cnp.ndarray values, Py_ssize_t count) except NULL:
+    if not (
+        cnp.PyArray_TYPE(values) == cnp.NPY_FLOAT32 and cnp.PyArray_ISCARRAY_RO(values)
+        and cnp.PyArray_SIZE(values) == count
+    ):
+        raise ValueError(f"expected {count} contiguous float32 values")
+    return <const float*>values.data
+
+
+cdef class Recipe:
+    """See `LazyImage`."""
+
+    cdef object source  # an array, or an EncodedImage
+    cdef cnp.ndarray indices  # which of the source's frames, if not all
+    cdef tuple lead  # the shape of the axes before height
+    cdef Py_ssize_t frames
+    cdef bint has_channel_axis, flipped
+    cdef readonly bint is_block
+    cdef object source_dtype, fill, mean, std
+    cdef Plan plan
+    cdef Frame shared
+    cdef Frame* each  # one per frame, once their draws differ
+
+    def __init__(self, source, bint is_block=False):
+        self.is_block = is_block
+        self.restart(source)
+
+    def __dealloc__(self):
+        PyMem_Free(self.each)
+
+    cdef restart(self, source):
+        """Forget every step, and start from `source`."""
+        cdef cnp.ndarray array, indices = None
+        cdef int rank, i
+        cdef Plan plan
+        memset(&plan, 0, sizeof(Plan))
+        if type(source) is Gather and source.store.ndim in (3, 4):
+            source, indices = source.store, np.ascontiguousarray(source.indices, np.int64)
+            if len(indices) and not 0 <= indices.min() <= indices.max() < len(source):
+                raise IndexError("a row lies outside its store")
+        elif isinstance(source, Deferred):
+            source = source.array()
+        if isinstance(source, cnp.ndarray):
+            array = source
+            rank = array.ndim - self.is_block
+            if rank < 2 or not cnp.PyArray_SIZE(array) or not (
+                cnp.PyArray_ISNUMBER(array) and cnp.PyArray_ITEMSIZE(array) <= 8
+            ):
+                raise ValueError("not an image")
+            self.has_channel_axis = rank > 2
+            i = array.ndim - 2 - self.has_channel_axis
+            plan.height, plan.width = array.shape[i], array.shape[i + 1]
+            plan.channels = array.shape[i + 2] if rank > 2 else 1
+            plan.item_bytes = cnp.PyArray_ITEMSIZE(array)
+            # Only the rows of a single frame may lie apart.
+            if not cnp.PyArray_ISCARRAY_RO(array) and not (
+                i == 0 and cnp.PyArray_ISALIGNED(array)
+                and array.strides[array.ndim - 1] == plan.item_bytes
+                and array.strides[1] == plan.channels * plan.item_bytes
+            ):
+                source = array.copy()
+            self.lead = () if i == 0 else source.shape[:i] if indices is None else (len(indices),)
+            self.source_dtype = <object>cnp.PyArray_DESCR(array)
+        else:
+            plan.height, plan.width, plan.channels = source.height, source.width, 3
+            plan.item_bytes = 1
+            self.has_channel_axis, self.lead, self.source_dtype = True, (), UINT8
+        self.frames = 1
+        for extent in self.lead:
+            self.frames *= extent
+        plan.arithmetic.factor = 1
+        self.source, self.indices, self.plan = source, indices, plan
+        self.flipped, self.fill = False, None
+        self.shared.y = Axis(0, plan.height, plan.height, 0, plan.height, 0, False)
+        self.shared.x = Axis(0, plan.width, plan.width, 0, plan.width, 0, False)
+        PyMem_Free(self.each)
+        self.each = NULL
+
+    cpdef settle(self):
+        """Compute the steps so far, for a next step that cannot join them."""
+        self.restart(self.array())
+        return self
+
+    cdef PerFrame per_frame(self, value):
+        cdef PerFrame found = PerFrame.__new__(PerFrame)
+        cdef Py_ssize_t i
+        if not isinstance(value, cnp.ndarray):
+            found.single = value
+            return found
+        found.values = cnp.PyArray_FROMANY(value, cnp.NPY_INT64, 1, 1, cnp.NPY_ARRAY_IN_ARRAY)
+        if found.values.shape[0] != self.frames:
+            raise ValueError("expected one value per frame")
+        if not self.each:
+            self.each = <Frame*>PyMem_Malloc(self.frames * sizeof(Frame))
+            if not self.each:
+                raise MemoryError
+            for i in range(self.frames):
+                self.each[i] = self.shared
+        return found
+
+    cdef inline Frame* frame(self, Py_ssize_t i) noexcept nogil:
+        return &self.each[i] if self.each else &self.shared
+
+    cdef inline Py_ssize_t distinct_frames(self) noexcept:
+        return self.frames if self.each else 1
+
+    cdef check_inside(self, PerFrame top, PerFrame left, PerFrame height, PerFrame width):
+        cdef Py_ssize_t i
+        for i in range(self.distinct_frames()):
+            if not (
+                0 <= top.at(i) and 0 < height.at(i) <= self.plan.height - top.at(i)
+                and 0 <= left.at(i) and 0 < width.at(i) <= self.plan.width - left.at(i)
+            ):
+                raise ValueError("the window lies outside the image")
+
+    @property
+    def height(self):
+        return self.plan.height
+
+    @property
+    def width(self):
+        return self.plan.width
+
+    @property
+    def channels(self):
+        return self.plan.channels
+
+    @property
+    def planar(self):
+        return self.plan.planar
+
+    @property
+    def dtype(self):
+        return FLOAT32 if self.plan.to_float else self.source_dtype
+
+    @property
+    def ndim(self):
+        return len(self.lead) - self.is_block + 2 + self.has_channel_axis
+
+    @property
+    def shape(self):
+        return self.full_shape()[self.is_block:]
+
+    @property
+    def can_resize(self):
+        return (
+            not self.plan.to_float and self.plan.channels <= 4
+            and cnp.PyDataType_ISUNSIGNED(self.source_dtype) and self.plan.item_bytes == 1
+        )
+
+    cdef tuple full_shape(self):
+        cdef tuple size = (self.plan.height, self.plan.width)
+        if not self.has_channel_axis:
+            return self.lead + size
+        cdef tuple channels = (self.plan.channels,)
+        return self.lead + (channels + size if self.plan.planar else size + channels)
+
+    def crop(self, top, left, Py_ssize_t height, Py_ssize_t width):
+        cdef PerFrame tops = self.per_frame(top), lefts = self.per_frame(left)
+        cdef Py_ssize_t i
+        self.check_inside(tops, lefts, self.per_frame(height), self.per_frame(width))
+        for i in range(self.distinct_frames()):
+            reframe(&self.frame(i).y, self.plan.height, tops.at(i), height)
+            reframe(&self.frame(i).x, self.plan.width, lefts.at(i), width)
+        self.plan.height, self.plan.width = height, width
+        return self
+
+    def pad(self, int left, int top, int right, int bottom, tuple fill):
+        cdef Py_ssize_t i
+        if min(left, top, right, bottom) < 0 or len(fill) != self.plan.channels:
+            raise ValueError("expected margins from 0 up, and one fill value per channel")
+        if self.plan.to_float or self.fill is not None:
+            self.settle()
+        cdef Py_ssize_t height = self.plan.height + top + bottom
+        cdef Py_ssize_t width = self.plan.width + left + right
+        self.fill = (
+            bytes(fill) if self.source_dtype is UINT8
+            else np.array(fill).astype(self.source_dtype).tobytes()
+        )
+        self.plan.fill = <bytes>self.fill
+        for i in range(self.distinct_frames()):
+            reframe(&self.frame(i).y, self.plan.height, -top, height)
+            reframe(&self.frame(i).x, self.plan.width, -left, width)
+        self.plan.height, self.plan.width = height, width
+        return self
+
+    def flip(self, horizontally, vertically):
+        cdef PerFrame across = self.per_frame(horizontally), down = self.per_frame(vertically)
+        cdef Py_ssize_t i
+        for i in range(self.distinct_frames()):
+            self.frame(i).x.flipped ^= across.at(i) != 0
+            self.frame(i).y.flipped ^= down.at(i) != 0
+            self.flipped |= across.at(i) or down.at(i)
+        return self
+
+    def resize(self, top, left, height, width, int new_height, int new_width):
+        if not self.can_resize or min(new_height, new_width) < 1:
+            raise ValueError("expected uint8 pixels of up to four channels, and a size")
+        # OpenCV's rounding is not symmetric, so even a flip must come first.
+        if self.plan.resized or self.flipped or self.fill is not None:
+            self.settle()
+        cdef PerFrame tops = self.per_frame(top), lefts = self.per_frame(left)
+        cdef PerFrame heights = self.per_frame(height), widths = self.per_frame(width)
+        cdef Py_ssize_t i
+        self.check_inside(tops, lefts, heights, widths)
+        for i in range(self.distinct_frames()):
+            stretch(&self.frame(i).y, tops.at(i), heights.at(i), new_height)
+            stretch(&self.frame(i).x, lefts.at(i), widths.at(i), new_width)
+        self.plan.height, self.plan.width, self.plan.resized = new_height, new_width, True
+        return self
+
+    cdef start_arithmetic(self, bint taken):
+        """Make room for a step of float32 arithmetic, whose place may be `taken`."""
+        cdef bint planar = self.plan.planar
+        if taken or not (self.source_dtype == UINT8 or self.source_dtype == FLOAT32):
+            self.plan.planar = False
+            self.restart(self.array().astype(FLOAT32, copy=False))
+            self.plan.planar = planar
+        self.plan.to_float = True
+
+    def scale(self, float factor, float shift=0, bint divide=False):
+        cdef Arithmetic* arithmetic = &self.plan.arithmetic
+        self.start_arithmetic(arithmetic.scaling != UNSCALED or arithmetic.mean != NULL)
+        arithmetic.scaling = DIVIDE if divide else MULTIPLY_ADD if shift else MULTIPLY
+        arithmetic.factor, arithmetic.shift = factor, shift
+        return self
+
+    def standardize(self, mean, std):
+        cdef const float* means = floats(mean, self.plan.channels)
+        cdef const float* stds = floats(std, self.plan.channels)
+        self.start_arithmetic(self.plan.arithmetic.mean != NULL)
+        self.mean, self.std = mean, std
+        self.plan.arithmetic.mean, self.plan.arithmetic.std = means, stds
+        return self
+
+    def to_planar(self):
+        self.plan.planar = self.has_channel_axis = True
+        return self
+
+    def cast(self, dtype):
+        if dtype == FLOAT32:
+            self.start_arithmetic(False)
+        return self if dtype == self.dtype else None
+
+    def layout(self):
+        return self.full_shape(), self.dtype
+
+    cpdef cnp.ndarray array(self):
+        cdef cnp.npy_intp[64] extents
+        cdef tuple shape = self.full_shape()
+        cdef Py_ssize_t i
+        for i in range(len(shape)):
+            extents[i] = shape[i]
+        cdef cnp.ndarray out = cnp.PyArray_EMPTY(len(shape), extents, self.type_number(), 0)
+        self.render(out)
+        return out
+
+    def resolve(self):
+        return self.array()
+
+    def pixels(self):
+        if not (
+            isinstance(self.source, cnp.ndarray) and self.indices is None and not self.each
+            and not (self.plan.resized or self.plan.to_float or self.plan.planar or self.flipped)
+            and self.fill is None
+        ):
+            return self.array()
+        cdef Py_ssize_t top = self.shared.y.skip, left = self.shared.x.skip
+        window = (..., slice(top, top + self.plan.height), slice(left, left + self.plan.width))
+        return self.source[window + (slice(None),) if self.has_channel_axis else window]
+
+    def write(self, cnp.ndarray out):
+        if not (
+            cnp.PyArray_ISCARRAY(out) and (<object>out).shape == self.full_shape()
+            and out.dtype == self.dtype
+        ):
+            raise ValueError("out does not have the image's layout")
+        self.render(out)
+
+    cdef inline int type_number(self) noexcept:
+        return cnp.NPY_FLOAT32 if self.plan.to_float else (<cnp.dtype>self.source_dtype).type_num
+
+    cdef render(self, cnp.ndarray out):
+        cdef cnp.ndarray pixels
+        cdef Py_ssize_t top = 0, left = 0, height, width
+        if isinstance(self.source, cnp.ndarray):
+            pixels = self.source
+        else:
+            top, height = needed(&self.shared.y)
+            left, width = needed(&self.shared.x)
+            top += self.shared.y.start
+            left += self.shared.x.start
+            pixels = self.source.window(top, left, height, width)
+            if (<object>pixels).shape != (height, width, 3) or pixels.strides[1] != 3:
+                raise ValueError("the decoder returned another window")
+        cdef unsigned char* scratch = <unsigned char*>PyMem_Malloc(scratch_bytes(&self.plan))
+        if not scratch:
+            raise MemoryError
+        cdef const int64_t* indices = NULL if self.indices is None else <int64_t*>self.indices.data
+        cdef Py_ssize_t stride = self.plan.channels * self.plan.item_bytes
+        cdef Py_ssize_t axis = len(self.lead)
+        cdef Py_ssize_t row_stride = pixels.shape[axis + 1] * stride if axis else pixels.strides[0]
+        cdef Source source = Source(
+            <unsigned char*>pixels.data - top * row_stride - left * stride,
+            indices, pixels.shape[axis] * row_stride, row_stride, stride
+        )
+        cdef Py_ssize_t size = cnp.PyArray_NBYTES(out)
+        cdef unsigned char* target = <unsigned char*>out.data
+        if size < WORTH_RELEASING:
+            self.render_frames(source, target, size // self.frames, scratch)
+        else:
+            with nogil:
+                self.render_frames(source, target, size // self.frames, scratch)
+        PyMem_Free(scratch)
+
+    cdef void render_frames(
+        self, Source source, unsigned char* out, Py_ssize_t frame_bytes, unsigned char* scratch
+    ) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef const Frame* frame
+        cdef const unsigned char* first
+        start_rendering(&self.plan, scratch)
+        for i in range(self.frames):
+            frame = self.frame(i)
+            first = (
+                source.origin + (source.indices[i] if source.indices else i) * source.frame_stride
+                + (frame.y.start + needed(&frame.y)[0]) * source.row_stride
+                + (frame.x.start + needed(&frame.x)[0]) * source.pixel_stride
+            )
+            if source.indices and i + 1 < self.frames and source.frame_stride <= 8192:
+                prefetch(
+                    source.origin + source.indices[i + 1] * source.frame_stride, source.frame_stride
+                )
+            render_frame(
+                &self.plan, frame, first, source.row_stride, out + i * frame_bytes, scratch
+            )
+
+
+cdef extern from *:
+    void __builtin_prefetch(const void* address) nogil
+
+
+cdef inline void prefetch(const unsigned char* start, Py_ssize_t size) noexcept nogil:
+    """Small shuffled frames end before the CPU would notice that they are being read."""
+    cdef Py_ssize_t line
+    for line in range(size // 64 + 1):
+        __builtin_prefetch(start + 64 * line)
+
+
+cdef struct Source:
+    const unsigned char* origin
+    const int64_t* indices
+    Py_ssize_t frame_stride, row_stride, pixel_stride
+
+
+class LazyImage(Recipe, Deferred):
+    """An HW or ...HWC image with steps still to apply; `_lazy.pyi` lists them."""
+
+    __slots__ = ()
+
+
+def standardize_planes(cnp.ndarray image, Py_ssize_t plane_size, mean, std):
+    """Return (image - mean) / std in float32, for channels that take turns every `plane_size`."""
+    cdef Py_ssize_t channels = len(mean), plane
+    cdef Arithmetic arithmetic = Arithmetic(
+        UNSCALED, 1, 0, floats(mean, channels), floats(std, channels)
+    )
+    cdef int kind = cnp.NPY_UINT8 if cnp.PyArray_TYPE(image) == cnp.NPY_UINT8 else cnp.NPY_FLOAT32
+    image = cnp.PyArray_FROMANY(image, kind, 0, 0, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
+    cdef cnp.ndarray out = cnp.PyArray_EMPTY(image.ndim, image.shape, cnp.NPY_FLOAT32, 0)
+    cdef Py_ssize_t item_bytes = cnp.PyArray_ITEMSIZE(image), size = cnp.PyArray_SIZE(image)
+    if plane_size < 1 or channels < 1 or size % plane_size:
+        raise ValueError("the image is not made of such planes")
+    with nogil:
+        for plane in range(size // plane_size):
+            convert_plane(
+                &arithmetic, plane % channels,
+                <unsigned char*>image.data + plane * plane_size * item_bytes, item_bytes,
+                <float*>out.data + plane * plane_size, plane_size
+            )
+    return out

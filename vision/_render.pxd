@@ -1,0 +1,13 @@
+from sporeform.vision._plan cimport Arithmetic, Frame, Plan
+
+
+cdef Py_ssize_t scratch_bytes(const Plan* plan) noexcept nogil
+cdef void start_rendering(const Plan* plan, unsigned char* scratch) noexcept nogil
+cdef void render_frame(
+    const Plan* plan, const Frame* frame, const unsigned char* src, Py_ssize_t stride,
+    unsigned char* out, unsigned char* scratch
+) noexcept nogil
+cdef void convert_plane(
+    const Arithmetic* arithmetic, Py_ssize_t channel, const unsigned char* src,
+    Py_ssize_t item_bytes, float* out, Py_ssize_t count
+) noexcept nogil
