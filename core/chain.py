@@ -103,14 +103,12 @@ def takes_pil(op: TensorOperation) -> bool:
     return any(leaf._kind is Kind.PYTHON for leaf in leaves([op]))
 
 
-def describe_failure(error: Exception, op: TensorOperation | None = None) -> str:
+def describe_failure(error: Exception) -> str:
     """Word an exception for a pipeline's error. One from users' code comes with its traceback."""
     frames = traceback.walk_tb(error.__traceback__)
     if all(frame.f_globals.get("__name__", "").startswith("sporeform.") for frame, _ in frames):
-        text = str(error) or type(error).__name__
-    else:
-        text = "".join(traceback.format_exception(error)).rstrip()
-    return text if op is None or text.startswith(f"{op._name}:") else f"{op._name}: {text}"
+        return str(error) or type(error).__name__
+    return "".join(traceback.format_exception(error)).rstrip()
 
 
 class _ToArrays(TensorOperation):

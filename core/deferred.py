@@ -26,6 +26,10 @@ class Deferred:
         """Compute the value as a user sees it, which may be a PIL image."""
         return self.array()
 
+    def plain(self) -> "Deferred":
+        """Return this value such that `resolve` gives an array, as it must at the end of a map."""
+        return self
+
     def layout(self) -> tuple[tuple[int, ...], np.dtype[Any]] | None:
         """Return the shape and dtype of `array()`, if they are known without computing it."""
         return None

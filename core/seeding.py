@@ -14,9 +14,11 @@ DEFAULT_SEED = 5489
 
 
 class Seed(NamedTuple):
-    """One setting of the seed. Each call of `set_seed` makes a new one, even for an equal value."""
+    """One setting of the seed."""
 
     value: int | None
+    #: Counts the calls of `set_seed`, since setting an equal value also starts over.
+    setting: int
     eager: Stream
 
 
@@ -39,7 +41,7 @@ def root_stream(value: int | None) -> Stream:
 def set_seed(value: int | None) -> None:
     """Restart all of our streams, and seed `random` and `numpy.random` for users' functions."""
     global current
-    current = Seed(value, root_stream(value).fork(salt("eager")))
+    current = Seed(value, current.setting + 1, root_stream(value).fork(salt("eager")))
     random.seed(value)
     np.random.seed(value)
 
@@ -53,7 +55,7 @@ def _part_from_parent() -> None:
     """Give a forked child draws of its own: repeatable ones, if there is a seed."""
     global current
     eager = root_stream(None) if current.value is None else current.eager.fork(salt("fork"))
-    current = Seed(current.value, eager.fork(_forks))
+    current = current._replace(eager=eager.fork(_forks))
 
 
 def _count_fork() -> None:
@@ -61,7 +63,7 @@ def _count_fork() -> None:
     _forks += 1
 
 
-current = Seed(None, root_stream(None))
+current = Seed(None, 0, root_stream(None))
 row = _Row()
 _forks = 0
 if hasattr(os, "register_at_fork"):

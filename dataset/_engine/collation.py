@@ -1,0 +1,178 @@
+"""Write rows straight into their batch."""
+
+import functools
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from sporeform.core.deferred import Array, Deferred, as_array
+from sporeform.core.operation import Values
+from sporeform.dataset._engine.buffers import Buffers
+from sporeform.dataset._engine.rows import Column, Rows, each, values
+from sporeform.dataset._engine.runs import Reader, Run, join
+
+Layout = tuple[tuple[int, ...], np.dtype[Any]]
+
+
+def _numeric_layout(value: Any) -> Layout | None:
+    """Return the shape and dtype of a numeric array, computed or not. Text has no fixed width."""
+    if isinstance(value, Deferred):
+        layout = value.layout()
+    else:
+        layout = (value.shape, value.dtype) if isinstance(value, np.ndarray) else None
+    return layout if layout and layout[1].kind not in "SU" else None
+
+
+def _mismatch(name: str, one: str, other: str) -> RuntimeError:
+    return RuntimeError(
+        f"batch: the rows of column {name!r} must agree in shape and type, got {one} and {other}"
+    )
+
+
+def stack(name: str, rows: Sequence[Any]) -> Any:
+    """Stack one column's computed values. Dicts are stacked key by key."""
+    first = rows[0]
+    if isinstance(first, dict):
+        for row in rows:
+            if not isinstance(row, dict) or row.keys() != first.keys():
+                raise _mismatch(name, f"keys {list(first)}", repr(row))
+        return {key: stack(name, [row[key] for row in rows]) for key in first}
+    arrays = [as_array(row) for row in rows]
+    shape, dtype = arrays[0].shape, arrays[0].dtype
+    for array in arrays:
+        if array.shape != shape or (
+            array.dtype != dtype and not array.dtype.kind == dtype.kind in "SU"
+        ):
+            raise _mismatch(name, f"{dtype} {shape}", f"{array.dtype} {array.shape}")
+    return np.array(arrays)
+
+
+class Group:
+    """The rows of one batch. Threads may fill different ranges of it at once."""
+
+    def __init__(self, run: Run, names: Sequence[str], buffers: Buffers) -> None:
+        self.run, self.names, self.buffers = run, names, buffers
+        self.started = False
+        self._lock = threading.Lock()
+        self._failures: dict[int, Exception] = {}
+        # Per column: the batch's array, and the values that cannot be written into one.
+        self._arrays: list[Array | None] = [None] * len(names)
+        self._others: list[dict[int, Any]] = [{} for _ in names]
+
+    def fill(self, start: int, stop: int) -> None:
+        self.store(start, self.run[start:stop].evaluate())
+
+    def store(self, start: int, rows: Rows) -> None:
+        if rows.failure:
+            self._failures[start + rows.size] = rows.failure
+        for index, column in enumerate(rows.columns if rows.size else ()):
+            position = start
+            try:
+                if not self._store_block(index, start, column):
+                    for value in values(column):
+                        self._store_value(index, position, value)
+                        position += 1
+            except Exception as error:
+                self._failures[position] = self.run.blame(position, error)
+
+    def _array(self, index: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+        array = self._arrays[index]
+        if array is None:
+            with self._lock:
+                array = self._arrays[index]
+                if array is None:
+                    array = self._arrays[index] = self.buffers.empty((len(self.run), *shape), dtype)
+        if array.shape[1:] != shape or array.dtype != dtype:
+            raise _mismatch(
+                self.names[index], f"{array.dtype} {array.shape[1:]}", f"{dtype} {shape}"
+            )
+        return array
+
+    def _store_block(self, index: int, start: int, block: Column) -> bool:
+        if (layout := _numeric_layout(block)) is None:
+            return False
+        (count, *shape), dtype = layout
+        if isinstance(block, Deferred):
+            block.write(self._array(index, tuple(shape), dtype)[start : start + count])
+        elif count == len(self.run) and isinstance(block, np.ndarray) and block.flags.carray:
+            self._arrays[index] = block
+        else:
+            self._array(index, tuple(shape), dtype)[start : start + count] = block
+        return True
+
+    def _store_value(self, index: int, position: int, value: Any) -> None:
+        if isinstance(value, Deferred):
+            if layout := _numeric_layout(value):
+                value.write(self._array(index, *layout)[position, ...])
+                return
+            value = value.array()
+        if layout := _numeric_layout(value):
+            self._array(index, *layout)[position] = value
+        else:
+            self._others[index][position] = value
+
+    def finish(self) -> Values:
+        """Return the batch's columns, and keep no reference to them."""
+        if self._failures:
+            raise self._failures[min(self._failures)]
+        arrays, self._arrays = self._arrays, []
+        for index, others in enumerate(self._others):
+            if others and arrays[index] is not None:
+                raise _mismatch(self.names[index], "numbers", "text or a dict")
+            if others:
+                arrays[index] = stack(self.names[index], [others[i] for i in sorted(others)])
+        return tuple(arrays)
+
+
+class Batches(Reader):
+    """Each item is a `Group`."""
+
+    def _read(self, items: Array) -> Rows:
+        fresh = [group for group in items if not group.started]
+        if len(fresh) == 1:
+            fresh[0].fill(0, len(fresh[0].run))
+        elif fresh:
+            self._fill_together(fresh)
+        return each(Group.finish, items)
+
+    @staticmethod
+    def _fill_together(groups: list[Group]) -> None:
+        """Take cheap batches through their ops in one call each."""
+        rows = join([group.run for group in groups]).evaluate()
+        columns: list[Any] = []
+        for column in rows.columns:
+            if (layout := _numeric_layout(column)) is None:
+                column = values(column)
+            elif isinstance(column, Deferred):
+                deferred, column = column, groups[0].buffers.empty(*layout)
+                deferred.write(column)
+            columns.append(column)
+        start = 0
+        for group in groups:
+            stop = min(start + len(group.run), rows.size)
+            failure = rows.failure if stop - start < len(group.run) else None
+            group.store(0, Rows([column[start:stop] for column in columns], stop - start, failure))
+            start = stop
+
+    def _origin(self, item: Group) -> str:
+        return f"the batch that starts with {item.run.origin(0)}"
+
+    def _weight(self, items: Array) -> int:
+        return sum(group.run.weight for group in items)
+
+    def _parts(self, items: Array, weight: int) -> list[Callable[[], None]]:
+        if len(items) > 1:
+            return []
+        group: Group = items[0]
+        length = len(group.run)
+        count = min(group.run.weight // weight, length)
+        if count < 2:
+            return []
+        group.started = True
+        ends = [length * part // count for part in range(count + 1)]
+        return [functools.partial(group.fill, *ends[i : i + 2]) for i in range(count)]
+
+
+BATCHES = Batches()

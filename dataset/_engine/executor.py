@@ -1,0 +1,185 @@
+"""Compute runs on threads, in order, a bounded way ahead of the consumer."""
+
+import atexit
+import collections
+import os
+import queue
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator
+
+from sporeform.dataset._engine.rows import Rows, compute_all
+from sporeform.dataset._engine.runs import Run, join
+
+#: A task should last this long: far longer than waking a thread, yet short enough to share evenly.
+TASK_SECONDS = 0.002
+MAX_TASK_ROWS = 1024
+#: This many jobs may be ahead of the consumer, however large. More may be, if workers would idle.
+MIN_JOBS_AHEAD = 3
+_EXIT_WAIT_SECONDS = 0.5
+
+
+class _Job:
+    """A run on its way to the consumer. Whoever ends its last part evaluates it."""
+
+    def __init__(self, run: Run | None, parts: int = 1) -> None:
+        self.run, self.parts, self.unfinished = run, parts, parts
+        self.rows: Rows | None = None
+        self.error: BaseException | None = None
+
+
+class _Pool:
+    """What the threads share. They never refer to the `Executor`, so dropping it stops them."""
+
+    def __init__(self, runs: Iterator[Run], workers: int) -> None:
+        self.workers = workers
+        self.jobs: collections.deque[_Job] = collections.deque()
+        self.tasks: queue.SimpleQueue[tuple[_Job, Callable[[], None] | None, float] | None]
+        self.tasks = queue.SimpleQueue()
+        self.lock = threading.Lock()
+        # Wake-up calls. Unlike a Condition's, they are safe to send from a finaliser.
+        self.progress: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self.room: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self.stopped = False
+        self.seconds_per_row = TASK_SECONDS
+        for _ in range(workers):
+            self._start(self._work)
+        self._start(self._feed, runs)
+
+    def _start(self, target: Callable[..., None], *arguments: object) -> None:
+        thread = threading.Thread(target=target, args=arguments, name="sporeform", daemon=True)
+        _threads[thread] = self
+        thread.start()
+
+    def stop(self) -> None:
+        self.stopped = True
+        self.room.put(None)
+        for _ in range(self.workers):
+            self.tasks.put(None)
+
+    def _task_weight(self) -> int:
+        return max(1, min(int(TASK_SECONDS / self.seconds_per_row), MAX_TASK_ROWS))
+
+    def _feed(self, runs: Iterator[Run]) -> None:
+        """Cut runs into jobs. Stages that must see rows in order work on this thread."""
+        end = _Job(None, 0)
+        waiting: list[Run] = []
+        weight, since = 0, time.perf_counter()
+        try:
+            for run in runs:
+                if waiting and run.recipe != waiting[0].recipe:
+                    self._submit(join(waiting))
+                    waiting, weight = [], 0
+                start, length = 0, len(run)
+                row_weight = max(run.weight // max(length, 1), 1)
+                while start < length and not self.stopped:
+                    wanted = self._task_weight()
+                    stop = min(start + max((wanted - weight) // row_weight, 1), length)
+                    waiting.append(run[start:stop])
+                    weight += (stop - start) * row_weight
+                    start = stop
+                    # Rows from a slow source do not wait for company.
+                    if weight + row_weight > wanted or time.perf_counter() - since > TASK_SECONDS:
+                        self._submit(join(waiting))
+                        waiting, weight, since = [], 0, time.perf_counter()
+                if self.stopped:
+                    return
+        except BaseException as error:
+            end.error = error
+        if waiting:
+            self._submit(join(waiting))
+        self.jobs.append(end)
+        self.progress.put(None)
+
+    def _submit(self, run: Run) -> None:
+        while not self.stopped and self._is_full():
+            self.room.get()
+        parts = run.reader._parts(run.items, self._task_weight())
+        job = _Job(run, len(parts) or 1)
+        self.jobs.append(job)
+        weight = run.weight / job.parts
+        for part in parts or [None]:  # type: ignore[list-item]
+            self.tasks.put((job, part, weight))
+
+    def _is_full(self) -> bool:
+        ahead = list(self.jobs)
+        return len(ahead) >= MIN_JOBS_AHEAD and sum(job.parts for job in ahead) > 2 * self.workers
+
+    def _work(self) -> None:
+        while not self.stopped and (task := self.tasks.get()):
+            self._do(*task)
+            del task
+
+    def _do(self, job: _Job, part: Callable[[], None] | None, weight: float) -> None:
+        start = time.perf_counter()
+        try:
+            if part:
+                part()
+            with self.lock:
+                job.unfinished -= 1
+                last = not job.unfinished
+            if last and job.run:
+                job.rows = job.run.then(compute_all).evaluate()
+        except BaseException as error:
+            job.error, last = error, True
+        seconds = (time.perf_counter() - start) / max(weight, 1)
+        self.seconds_per_row = max((self.seconds_per_row + seconds) / 2, 1e-9)
+        if last:
+            self.progress.put(None)
+
+
+class Executor:
+    """Iterates over each run and its computed rows. A failure stays in its `Rows`."""
+
+    def __init__(self, runs: Iterator[Run], workers: int) -> None:
+        self._pool = _Pool(runs, workers)
+        self._process = os.getpid()
+        self.close = weakref.finalize(self, self._pool.stop)
+
+    def __iter__(self) -> "Executor":
+        return self
+
+    def __next__(self) -> tuple[Run, Rows]:
+        pool = self._pool
+        if os.getpid() != self._process:
+            raise RuntimeError("an iterator cannot go on in a forked process; create a new one")
+        while True:
+            job = pool.jobs[0] if pool.jobs else None
+            if job and (job.error or job.run is None):
+                self.close()
+                raise job.error or StopIteration
+            if job and job.run and job.rows:
+                pool.jobs.popleft()
+                pool.room.put(None)
+                return job.run, job.rows
+            pool.progress.get()
+
+
+def computed_runs(runs: Iterator[Run], workers: int) -> Iterator[Run]:
+    """Compute rows now, for a stage that needs their values or must see them in order."""
+    for run, rows in Executor(runs, workers):
+        yield from settled(run, rows)
+
+
+def settled(run: Run, rows: Rows) -> Iterator[Run]:
+    """Yield the computed `rows` of `run` as a run, and then raise their failure, if any."""
+    if rows.size:
+        yield run.with_rows(rows)
+    if rows.failure:
+        raise rows.failure
+
+
+_threads: weakref.WeakKeyDictionary[threading.Thread, _Pool] = weakref.WeakKeyDictionary()
+
+
+@atexit.register
+def _stop_all() -> None:
+    """A thread that is inside a C++ library when the interpreter ends would abort the process."""
+    deadline = time.monotonic() + _EXIT_WAIT_SECONDS
+    running = list(_threads.items())
+    for _, pool in running:
+        pool.stop()
+    for thread, _ in running:
+        if thread.is_alive():
+            thread.join(max(deadline - time.monotonic(), 0))

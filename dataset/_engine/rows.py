@@ -1,0 +1,67 @@
+"""Rows in flight, held by column."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sporeform.core.chain import writable
+from sporeform.core.deferred import Deferred, as_array, split_rows
+from sporeform.core.operation import Block, Values
+
+#: One value per row, or a block whose first axis counts rows. An array that a source keeps is
+#: read-only; any other value belongs to its row.
+Column = list[Any] | Block
+
+
+class Rows(NamedTuple):
+    """Consecutive rows. If `failure` is set, it is why the row after them is missing."""
+
+    columns: list[Column]
+    size: int
+    failure: Exception | None = None
+
+    def tuples(self) -> list[Values]:
+        return list(zip(*map(values, self.columns), strict=True)) if self.size else []
+
+
+def values(column: Column) -> list[Any]:
+    """Return one value per row."""
+    return column if isinstance(column, list) else split_rows(column)
+
+
+def each(function: Callable[..., Values], *arguments: Iterable[Any]) -> Rows:
+    """Make one row from each set of arguments, up to the first that fails."""
+    rows: list[Values] = []
+    failure = None
+    try:
+        # Not `map`, which would take a StopIteration from users' code for the end of the rows.
+        for row in zip(*arguments, strict=True):
+            rows.append(function(*row))
+    except Exception as error:
+        failure = error
+    return Rows([list(column) for column in zip(*rows, strict=True)], len(rows), failure)
+
+
+def as_value(value: Any) -> Any:
+    """Convert what an op or a function returned into what a column holds."""
+    if isinstance(value, Deferred):
+        return value.plain()
+    if isinstance(value, dict):
+        return {key: _as_entry(entry) for key, entry in value.items()}
+    return as_array(value)
+
+
+def _as_entry(entry: Any) -> Any:
+    return np.asarray(entry) if isinstance(entry, int | float | np.number) else entry
+
+
+def computed(value: Any) -> Any:
+    """Return a column's value as something that the user may keep and change."""
+    return value.array() if isinstance(value, Deferred) else writable(value)
+
+
+def compute_all(rows: Rows, keys: object = None) -> Rows:
+    """The last step of any run: leave nothing deferred."""
+    done = each(lambda row: tuple(map(computed, row)), rows.tuples())
+    return done._replace(failure=done.failure or rows.failure)

@@ -1,0 +1,178 @@
+"""Rows that are named now and computed later."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sporeform.core.chain import describe_failure
+from sporeform.core.deferred import Array
+from sporeform.dataset._engine.rows import Rows, each
+
+Keys = NDArray[np.uint64]
+#: Row-wise work. It gets at least one row, and each row's random key. It returns as many rows, or
+#: fewer and a failure.
+Step = Callable[[Rows, Keys], Rows]
+
+
+class RowError(RuntimeError):
+    """A row could not be made. The message says where it came from."""
+
+
+class Reader:
+    """Turns items, such as indices, into rows. Several threads may call it at once."""
+
+    def _read(self, items: Array) -> Rows:
+        raise NotImplementedError
+
+    def _origin(self, item: Any) -> str:
+        """Say where a row comes from, for errors: its file, if it has one."""
+        raise NotImplementedError
+
+    def _weight(self, items: Array) -> int:
+        """Return how many source rows the items stand for."""
+        return len(items)
+
+    def _parts(self, items: Array, weight: int) -> list[Callable[[], None]]:
+        """Return tasks of about `weight` each, which may run in parallel before `_read`."""
+        return []
+
+
+class Run:
+    """Rows to read, their random keys, and the steps to take them through."""
+
+    __slots__ = ("items", "keys", "reader", "steps")
+
+    def __init__(
+        self, reader: Reader, items: Array, keys: Keys, steps: tuple[Step, ...] = ()
+    ) -> None:
+        self.reader, self.items, self.keys, self.steps = reader, items, keys, steps
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, chosen: slice | Array) -> "Run":
+        return Run(self.reader, self.items[chosen], self.keys[chosen], self.steps)
+
+    @property
+    def weight(self) -> int:
+        return self.reader._weight(self.items)
+
+    @property
+    def recipe(self) -> tuple[Reader, tuple[Step, ...]]:
+        return self.reader, self.steps
+
+    def then(self, step: Step) -> "Run":
+        return Run(self.reader, self.items, self.keys, (*self.steps, step))
+
+    def evaluate(self) -> Rows:
+        """Do the work, on this thread. A failure comes back as a `RowError`, and is not raised."""
+        rows = self.reader._read(self.items)
+        for step in self.steps:
+            if not rows.size:
+                break
+            earlier = rows.failure
+            rows = step(rows, self.keys[: rows.size])
+            if earlier and not rows.failure:
+                rows = rows._replace(failure=earlier)
+        if rows.failure is None:
+            return rows
+        return rows._replace(failure=self.blame(rows.size, rows.failure))
+
+    def origin(self, position: int) -> str:
+        return self.reader._origin(self.items[position])
+
+    def blame(self, position: int, error: Exception) -> RowError:
+        return row_error(self.origin(position), error)
+
+    def with_rows(self, rows: Rows) -> "Run":
+        """Return a run of the computed `rows`, which are this run's first, with the same keys."""
+        return held(rows.tuples(), map(self.origin, range(rows.size)), self.keys[: rows.size])
+
+
+def row_error(origin: str, error: Exception) -> RowError:
+    if isinstance(error, RowError):
+        return error
+    blamed = RowError(f"{origin}: {describe_failure(error)}")
+    blamed.__cause__ = error
+    return blamed
+
+
+def objects(items: Iterable[Any]) -> Array:
+    """Return a 1-D array of the items themselves, even if they are sequences."""
+    return np.fromiter(items, object)
+
+
+class _Held(Reader):
+    """Each item is a row that exists already, and its origin."""
+
+    def _read(self, items: Array) -> Rows:
+        return each(lambda item: item[0], items)
+
+    def _origin(self, item: Any) -> str:
+        return item[1]
+
+
+class _Mixed(Reader):
+    """Each item is a run of one row, for rows whose recipes differ."""
+
+    def _read(self, items: Array) -> Rows:
+        found: list[Any] = []
+        for _, alike in itertools.groupby(items, lambda run: run.recipe):
+            rows = join(list(alike)).evaluate()
+            found += rows.tuples()
+            if rows.failure:
+                break
+        return each(tuple, found)._replace(failure=rows.failure)
+
+    def _origin(self, item: Run) -> str:
+        return item.origin(0)
+
+    def _weight(self, items: Array) -> int:
+        return sum(run.weight for run in items)
+
+
+_HELD, _MIXED = _Held(), _Mixed()
+
+
+def held(rows: Iterable[Any], origins: Iterable[str], keys: Keys) -> Run:
+    """Return a run of rows that exist already."""
+    return Run(_HELD, objects(zip(rows, origins, strict=True)), keys)
+
+
+def _singly(run: Run) -> Run:
+    if run.recipe == (_MIXED, ()):
+        return run
+    return Run(_MIXED, objects(run[i : i + 1] for i in range(len(run))), run.keys)
+
+
+def join(runs: Sequence[Run]) -> Run:
+    """Return one run of all of these rows."""
+    first = runs[0]
+    if len(runs) == 1:
+        return first
+    if any(run.recipe != first.recipe for run in runs):
+        return join([_singly(run) for run in runs])
+    items = np.concatenate([run.items for run in runs])
+    return Run(first.reader, items, np.concatenate([run.keys for run in runs]), first.steps)
+
+
+def regroup(runs: Iterable[Run], sizes: Iterator[int]) -> Iterator[Run]:
+    """Yield the same rows in runs of the given sizes, and then any that are left."""
+    pieces: list[Run] = []
+    missing = 0
+    for run in runs:
+        start, length = 0, len(run)
+        while start < length:
+            missing = missing or next(sizes)
+            stop = min(start + missing, length)
+            pieces.append(run[start:stop])
+            missing -= stop - start
+            start = stop
+            if not missing:
+                yield join(pieces)
+                pieces = []
+    if pieces:
+        yield join(pieces)

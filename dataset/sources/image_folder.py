@@ -1,0 +1,136 @@
+"""Image files in one folder per class."""
+
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sporeform.core import rules
+from sporeform.core.deferred import Array
+from sporeform.core.operation import Values
+from sporeform.dataset._engine.rows import Rows, each
+from sporeform.dataset.sources.base import IndexedSource, Order, existing_folder
+
+
+def _visible(folder: str) -> list[os.DirEntry[str]]:
+    """List a folder in byte order, without hidden entries."""
+    with os.scandir(folder) as entries:
+        shown = [entry for entry in entries if not entry.name.startswith(".")]
+    return sorted(shown, key=lambda entry: os.fsencode(entry.name))
+
+
+class ImageFolderDataset(IndexedSource):
+    """The columns ``image`` and ``label`` (int32), from one folder of files per class.
+
+    Folders and files are sorted by their bytes, and hidden ones are skipped.
+
+    Args:
+        dataset_dir: The folder that holds the class folders.
+        num_samples: The most rows to take, per shard.
+        num_parallel_workers: How many threads may work.
+        shuffle: Whether each epoch has a new order. By default it has.
+        sampler: Chooses the rows, in place of the other arguments that do.
+        extensions: The endings of the files to take, such as ``[".jpg"]``, in any letter case.
+        class_indexing: The folders to take, each with its label. By default all, from 0 up.
+        decode: Whether ``image`` is RGB pixels. Otherwise it is the file's bytes, as uint8.
+        num_shards: How many processes share the rows.
+        shard_id: Which of them this is.
+        cache: Has no effect.
+        decrypt: A function from a file's path to its decrypted bytes.
+
+    Examples:
+        >>> import os, PIL.Image
+        >>> os.makedirs("pets/cat")
+        >>> PIL.Image.new("RGB", (6, 4)).save("pets/cat/1.png")
+        >>> [image.shape for image, label in ds.ImageFolderDataset("pets", decode=True)]
+        [(4, 6, 3)]
+    """
+
+    def __init__(
+        self,
+        dataset_dir: str | os.PathLike[str],
+        num_samples: int | None = None,
+        num_parallel_workers: int | None = None,
+        shuffle: bool | None = None,
+        sampler: Any = None,
+        extensions: Sequence[str] | None = None,
+        class_indexing: Mapping[str, int] | None = None,
+        decode: bool = False,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+        cache: Any = None,
+        decrypt: Any = None,
+    ) -> None:
+        name = type(self).__name__
+        order = Order(name, num_samples, shuffle, sampler, num_shards, shard_id)
+        super().__init__(("image", "label"), num_parallel_workers, order)
+        self.dataset_dir = existing_folder(name, dataset_dir)
+        rules.require(name, "extensions", extensions, rules.OrNone(rules.Instance(list, tuple)))
+        self._extensions = {
+            rules.require(name, "each extension", ending, rules.Instance(str)).lower()
+            for ending in extensions or ()
+        }
+        rules.require(name, "class_indexing", class_indexing, rules.OrNone(rules.Instance(dict)))
+        self._labels = {
+            folder: rules.require(name, f"class_indexing[{folder!r}]", label, rules.Int())
+            for folder, label in (class_indexing or {}).items()
+        }
+        if decrypt is not None and not callable(decrypt):
+            raise TypeError(f"{name}: decrypt must be a function, got {decrypt!r}")
+        self._decrypt, self._decode = decrypt, None
+        if rules.require(name, "decode", decode, rules.FLAG):
+            from sporeform.vision import Decode
+
+            self._decode = Decode()
+
+    @functools.cached_property
+    def _classes(self) -> dict[str, int]:
+        folders = [entry.name for entry in _visible(self.dataset_dir) if entry.is_dir()]
+        labels = self._labels or {folder: label for label, folder in enumerate(folders)}
+        return {folder: labels[folder] for folder in folders if folder in labels}
+
+    @functools.cached_property
+    def _files(self) -> tuple[list[str], Array]:
+        """Return each row's path and label."""
+        paths: list[str] = []
+        counts = []
+        for folder in self._classes:
+            entries = _visible(os.path.join(self.dataset_dir, folder))
+            if self._extensions:
+                entries = [
+                    entry
+                    for entry in entries
+                    if os.path.splitext(entry.name)[1].lower() in self._extensions
+                ]
+            if nested := next((entry for entry in entries if entry.is_dir()), None):
+                raise RuntimeError(f"{self._name}: {nested.path} is a folder inside a class folder")
+            paths += [entry.path for entry in entries]
+            counts.append(len(entries))
+        if not paths:
+            ending = f" ending in {sorted(self._extensions)}" if self._extensions else ""
+            raise RuntimeError(
+                f"{self._name}: no class folder of {self.dataset_dir} holds a file{ending}"
+            )
+        return paths, np.repeat(np.array(list(self._classes.values()), np.int32), counts)
+
+    def _length(self) -> int:
+        return len(self._files[0])
+
+    def _origin(self, item: int) -> str:
+        return self._files[0][item]
+
+    def _read_image(self, index: int) -> Values:
+        path = self._files[0][index]
+        if self._decrypt:
+            content = self._decrypt(path)
+        else:
+            with open(path, "rb", buffering=0) as file:
+                content = file.readall()
+        data = np.frombuffer(content, np.uint8)
+        return (self._decode._accept(data) if self._decode else data,)
+
+    def _read(self, items: Array) -> Rows:
+        images = each(self._read_image, items.tolist())
+        return images._replace(columns=[*images.columns, self._files[1][items[: images.size]]])

@@ -1,0 +1,58 @@
+"""Stages that change which rows come when, and so need not compute them."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from sporeform.core import rules
+from sporeform.dataset._dataset import Dataset, Stage
+from sporeform.dataset._engine.epoch import Epoch
+from sporeform.dataset._engine.runs import Run, join, regroup
+
+
+class Shuffle(Stage):
+    """See `Dataset.shuffle`."""
+
+    def __init__(self, parent: Dataset, buffer_size: int) -> None:
+        super().__init__(parent)
+        self._size: int = rules.require("shuffle", "buffer_size", buffer_size, rules.Int(2))
+
+    def _runs(self, epoch: Epoch) -> Iterator[Run]:
+        rng, size = epoch.stream("shuffle", self._depth), self._size
+        # Taking in a quarter of the buffer at a time keeps the cost per row constant.
+        sizes = itertools.chain([size], itertools.repeat(size // 4 + 1))
+        arrivals = regroup(self._parent._runs(epoch), sizes)
+        if (buffer := next(arrivals, None)) is None:
+            return
+        for run in arrivals:
+            slots, leaving = list(range(size)), []
+            for newcomer in range(size, size + len(run)):
+                slot = rng.integer(0, size - 1)
+                leaving.append(slots[slot])
+                slots[slot] = newcomer
+            both = join([buffer, run])
+            buffer = both[np.array(slots)]
+            yield both[np.array(leaving)]
+        yield buffer[rng.permutation(len(buffer))]
+
+
+class Repeat(Stage):
+    """See `Dataset.repeat`."""
+
+    def __init__(self, parent: Dataset, count: int | None) -> None:
+        super().__init__(parent)
+        rule = rules.OrNone(rules.Where(rules.Int(-1), bool, "but not 0"))
+        self._times: int = rules.require("repeat", "count", count, rule) or -1
+
+    def _count(self) -> int:
+        return self._parent._count() * abs(self._times)
+
+    def _runs(self, epoch: Epoch) -> Iterator[Run]:
+        for index in itertools.count() if self._times < 0 else range(self._times):
+            empty = True
+            for run in self._parent._runs(epoch.branch("repeat", index)):
+                empty = empty and not len(run)
+                yield run
+            if empty and self._times < 0:
+                return
