@@ -1,0 +1,19 @@
+PYTHON ?= python3
+BIN := .venv/bin
+KERNELS := $(shell find core dataset transforms vision text audio legacy -name '*.pyx' -o -name '*.px[di]')
+
+.PHONY: demo test check
+
+demo: .venv/installed  ## time a training pipeline; FOLDER=photos uses your own images
+	$(BIN)/sporeform demo $(if $(FOLDER),"$(FOLDER)")
+
+test: .venv/installed  ## run the tests on this Python
+	$(BIN)/pytest -q
+
+check: .venv/installed  ## run lint, types, and the tests on Python 3.10 to 3.13
+	$(BIN)/tox
+
+.venv/installed: pyproject.toml setup.py $(KERNELS)
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

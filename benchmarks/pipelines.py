@@ -1,0 +1,133 @@
+"""Time whole image pipelines on all cores, beside MindSpore, DALI, albumentations and torchvision.
+
+    python benchmarks/pipelines.py PHOTOS [--only train cifar] [--loaders sporeform dali]
+
+PHOTOS holds one folder of JPEG files per class. Each loader runs in a process of its own, one after
+another. A peer's figure is its best epoch, whether first or later.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from harness import OURS, report
+from loaders import LOADERS, files_and_labels
+
+#: Each row's pipeline, and the input that it reads.
+WORKLOADS = {
+    "train": ("train", "photos"),
+    "augment": ("augment", "photos"),
+    "evaluate": ("evaluate", "photos"),
+    "cifar": ("cifar", "cifar"),
+}
+#: An epoch has at least this many photos, so that starting and ending it count for little.
+MIN_PHOTOS = 1000
+EPOCHS = 5
+
+
+def make_photos(source, folder):
+    """Copy the photos until there are enough. A comment makes each copy a file of its own."""
+    files = files_and_labels(source)
+    for index in range(max(MIN_PHOTOS, len(files))):
+        path, label = files[index % len(files)]
+        content = Path(path).read_bytes()
+        if content.startswith(b"\xff\xd8"):
+            content = content[:2] + b"\xff\xfe\x00\x0a%08d" % index + content[2:]
+        (folder / str(label)).mkdir(exist_ok=True)
+        (folder / str(label) / f"{index}.jpg").write_bytes(content)
+
+
+def make_cifar(source, folder):
+    """Write noise in CIFAR-10's format and size; these ops take the same time on any pixels."""
+    for index in range(1, 6):
+        records = np.random.default_rng(index).integers(0, 256, (10_000, 3073), np.uint8)
+        records[:, 0] %= 10
+        records.tofile(folder / f"data_batch_{index}.bin")
+
+
+INPUTS = {"photos": make_photos, "cifar": make_cifar}
+
+
+def time_epochs(loader, pipeline, folder, workers, epochs):
+    """Print each epoch's seconds per image, and the process's peak memory after it."""
+    import resource
+
+    epoch = LOADERS[loader](pipeline, folder, int(workers))
+    found = []
+    for _ in range(int(epochs)):
+        start = time.perf_counter()
+        count = epoch()
+        seconds = (time.perf_counter() - start) / count
+        found.append((seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
+    print(json.dumps(found))
+
+
+def measure(loader, pipeline, folder, workers, epochs=EPOCHS):
+    """Return each epoch's seconds per image and peak megabytes, from a new process."""
+    command = [sys.executable, __file__, "--child", loader, pipeline, folder, workers, epochs]
+    environment = {**os.environ, "NO_ALBUMENTATIONS_UPDATE": "1"}
+    done = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{loader} failed on {pipeline}:\n{done.stderr}")
+    return np.array(json.loads(done.stdout.splitlines()[-1])).T
+
+
+def import_seconds(module):
+    script = (
+        f"import time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
+    )
+    return min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(15))
+
+
+def report_costs(folder, workers):
+    """Print what has no peer: scaling, memory and import time."""
+    one, two = (measure(OURS, "train", folder, count)[0].min() for count in (1, 2))
+    print(f"\nTwo workers against one: {one / two:.2f} times")
+    peaks = measure(OURS, "train", folder, workers, 20)[1]
+    print(f"Peak memory after epochs 1, 5 and 20: {peaks[[0, 4, 19]].round().tolist()} MB")
+    # With a real MindSpore installed, `mindspore.dataset` is not ours.
+    ratio = import_seconds("sporeform.dataset") / import_seconds("numpy")
+    print(f"Importing the datasets: {ratio:.2f} times importing NumPy")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos")
+    parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--loaders", nargs="+", choices=LOADERS, default=list(LOADERS))
+    parser.add_argument("--workers", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--costs", action="store_true", help="also scaling, memory and imports")
+    arguments = parser.parse_args()
+    results = {}
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def folder(kind):
+            path = Path(scratch, kind)
+            if not path.exists():
+                path.mkdir()
+                INPUTS[kind](arguments.photos, path)
+            return path
+
+        for name in arguments.only:
+            pipeline, kind = WORKLOADS[name]
+            times = {
+                loader: measure(loader, pipeline, folder(kind), arguments.workers)[0]
+                for loader in arguments.loaders
+            }
+            best = {loader: epochs.min() for loader, epochs in times.items()}
+            results[f"{name}, later epochs"] = best
+            if kind != "cifar":
+                results[f"{name}, first epoch"] = best | {OURS: times[OURS][0]}
+        report(results)
+        if arguments.costs:
+            report_costs(folder("photos"), arguments.workers)
+
+
+if __name__ == "__main__":
+    time_epochs(*sys.argv[2:]) if sys.argv[1:2] == ["--child"] else main()
