@@ -100,7 +100,8 @@ def leaves(transforms: Iterable[Transform]) -> Iterator[TensorOperation]:
 
 def takes_pil(op: TensorOperation) -> bool:
     """Tell whether `op` is, or holds, an op that works on PIL images only."""
-    return any(leaf._kind is Kind.PYTHON for leaf in leaves([op]))
+    members = op._members() if isinstance(op, Container) else ()
+    return op._kind is Kind.PYTHON or any(takes_pil(as_operation(member)) for member in members)
 
 
 def describe_failure(error: Exception) -> str:
@@ -147,7 +148,7 @@ class Chain:
 
     @staticmethod
     def _is_dual(op: TensorOperation) -> bool:
-        return all(leaf._kind is Kind.DUAL for leaf in leaves([op]))
+        return not takes_pil(op) and all(leaf._kind is Kind.DUAL for leaf in leaves([op]))
 
     def run(self, values: Values, rng: Stream, start: int = 0) -> Values:
         """Take one row through the links from `start` on."""

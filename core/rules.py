@@ -187,6 +187,17 @@ class ElementType(Rule):
         return dtypes.from_numpy(dtypes.as_numpy(value))
 
 
+class MindSporeType(Rule):
+    """A MindSpore type, ours or the real package's. It is kept as a `dtypes.Type`."""
+
+    wanted = "a MindSpore type, such as mindspore.int32"
+
+    def check(self, value: Any) -> Any:
+        if (found := dtypes.as_mindspore(value)) is None:
+            raise TypeError
+        return found
+
+
 class FilePath(Rule):
     """A string or a path object. It is kept as a string."""
 
