@@ -1,7 +1,36 @@
 """General transforms, and ways to combine ops."""
 
+from sporeform.core.imports import on_demand
 from sporeform.core.operation import PyTensorOperation, TensorOperation
 from sporeform.transforms._casting import TypeCast
-from sporeform.transforms._composition import Compose
+from sporeform.transforms._composition import (
+    Compose,
+    RandomApply,
+    RandomChoice,
+    RandomOrder,
+    not_random,
+)
+from sporeform.transforms._constants import Fill, Mask, PadEnd, Relational
+from sporeform.transforms._indexing import Concatenate, Duplicate, Slice
+from sporeform.transforms._labels import OneHot, Unique
 
-__all__ = ["Compose", "PyTensorOperation", "TensorOperation", "TypeCast"]
+__all__ = [
+    "Compose",
+    "Concatenate",
+    "Duplicate",
+    "Fill",
+    "Mask",
+    "OneHot",
+    "PadEnd",
+    "PyTensorOperation",
+    "RandomApply",
+    "RandomChoice",
+    "RandomOrder",
+    "Relational",
+    "Slice",
+    "TensorOperation",
+    "TypeCast",
+    "Unique",
+    "not_random",
+]
+__getattr__ = on_demand(globals(), {"transforms": f"{__name__}.transforms"})

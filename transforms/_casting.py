@@ -32,7 +32,7 @@ class TypeCast(TensorOperation):
             if (fused := value.cast(dtype)) is not None:
                 return fused
             value = value.array()
-        if (value.dtype.kind in "SU") != (dtype.kind == "U"):
+        if value.dtype.kind == "S" or (value.dtype.kind == "U") != (dtype.kind == "U"):
             raise self._error(f"cannot cast {value.dtype} to {self.data_type}")
         if value.dtype.kind != "f" and dtype != np.float16:
             return value.astype(dtype, order="C")

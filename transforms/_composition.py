@@ -1,20 +1,65 @@
 """Ops that run other ops."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, TypeVar
 
-from sporeform.core import libs
-from sporeform.core.chain import TRANSFORMS, Chain, Container, Transform, takes_pil
-from sporeform.core.operation import Values, operation
+import numpy as np
+
+from sporeform.core import libs, rules
+from sporeform.core.chain import (
+    TRANSFORMS,
+    Chain,
+    Container,
+    Function,
+    Transform,
+    flatten,
+    takes_pil,
+)
+from sporeform.core.operation import Kind, Values, operation
 from sporeform.core.streams import Stream
+
+_Marked = TypeVar("_Marked", bound=Transform)
+_PLAIN_DATA = (list, int, float, np.generic)
+
+
+def not_random(function: _Marked) -> _Marked:
+    """Mark a function as making no random draws, by setting its ``random`` attribute to False.
+
+    MindSpore's cache asks for the mark. Here a marked function runs like any other.
+
+    Args:
+        function: The function, which is returned.
+
+    Examples:
+        >>> transforms.not_random(lambda x: x + 1)(1)
+        2
+    """
+    function.random = False  # type: ignore[attr-defined]
+    return function
 
 
 @operation
-class Compose(Container):
+class _Composite(Container):
+    transforms: Annotated[Sequence[Transform], TRANSFORMS]
+
+    def _members(self) -> Sequence[Transform]:
+        return self.transforms
+
+    def _separate_chains(self) -> list[Chain]:
+        seen: Counter[str] = Counter()
+        return [Chain([member], seen) for member in self.transforms]
+
+    def _from_user(self, value: Any) -> Any:
+        return self._as_array(value) if isinstance(value, _PLAIN_DATA) else value
+
+
+class Compose(_Composite):
     """Run ops and functions one after another, fusing those that can be.
 
     As in MindSpore, a direct call returns a tuple, even of one item, when the input is a PIL image
-    or a member works on PIL images only.
+    or a member works on PIL images only. Otherwise it returns an array.
 
     Args:
         transforms: The ops and functions, in order.
@@ -24,25 +69,135 @@ class Compose(Container):
         array([1., 2.], dtype=float32)
     """
 
-    transforms: Annotated[Sequence[Transform], TRANSFORMS]
-
     _transparent = True
 
     def _prepare(self) -> None:
         self._chain = Chain(self.transforms)
+        self._first = self._chain.links[0][0]
         self._gives_tuple = takes_pil(self)
-
-    def _members(self) -> Sequence[Transform]:
-        return self.transforms
+        # Where the result is an array, so are the PIL images that functions hand to ops.
+        converts = not self._gives_tuple and any(
+            type(op) is Function for op, _ in self._chain.links
+        )
+        self._array_chain = Chain(self.transforms, in_map=True) if converts else None
 
     def _from_user(self, value: Any) -> Any:
-        return self._chain.links[0][0]._from_user(value)
+        if type(self._first) is Function and not self._gives_tuple:
+            return super()._from_user(value)
+        return self._first._from_user(value)
 
     def _run(self, values: Values, rng: Stream) -> Values:
-        return self._chain.run(values, rng)
+        if self._array_chain is None or any(map(libs.is_pil, values)):
+            return self._chain.run(values, rng)
+        return tuple(
+            self._as_array(out) if isinstance(out, _PLAIN_DATA) or libs.is_pil(out) else out
+            for out in self._array_chain.run(values, rng)
+        )
 
     def _to_user(self, outputs: Values, inputs: Values) -> Any:
         result = super()._to_user(outputs, inputs)
         if len(outputs) == 1 and (self._gives_tuple or any(map(libs.is_pil, inputs))):
             return (result,)
         return result
+
+    @staticmethod
+    def decompose(operations: Iterable[Transform]) -> list[Transform]:
+        """Return the ops and functions, with every Compose replaced by its members.
+
+        Examples:
+            >>> transforms.Compose.decompose([transforms.Compose([abs, transforms.Unique()])])
+            [<built-in function abs>, Unique()]
+        """
+        return [op.function if isinstance(op, Function) else op for op in flatten(operations)]
+
+    @classmethod
+    def reduce(cls, operations: Iterable[Transform]) -> list[Transform]:
+        """Return the ops, with each run of functions and PIL-only ops gathered into a Compose.
+
+        Examples:
+            >>> transforms.Compose.reduce([abs, round, transforms.Unique()])
+            [Compose(transforms=(<built-in function abs>, <built-in function round>)), Unique()]
+        """
+
+        def is_python(member: Transform) -> bool:
+            return all(type(op) is Function or takes_pil(op) for op in flatten([member]))
+
+        reduced: list[Transform] = []
+        for gather, run in itertools.groupby(operations, is_python):
+            members = list(run)
+            reduced += [cls(members)] if gather else members
+        return reduced
+
+    def release_resource(self) -> None:
+        """Do nothing: a Compose holds no executor or worker that would need to be released."""
+
+
+@operation
+class RandomApply(_Composite):
+    """Run a whole list of ops and functions, or none of them.
+
+    Args:
+        transforms: The ops and functions, in order.
+        prob: The probability of running them.
+
+    Examples:
+        >>> transforms.RandomApply([transforms.Fill(0)], prob=1)([1, 2])
+        array([0, 0])
+    """
+
+    prob: Annotated[float, rules.PROBABILITY] = 0.5
+
+    def _prepare(self) -> None:
+        self._chain = Chain(self.transforms)
+
+    def _draw(self, values: Values, rng: Stream) -> bool:
+        return rng.chance(self.prob)
+
+    def _run(self, values: Values, rng: Stream) -> Values:
+        return self._chain.run(values, rng) if self._draw(values, rng) else values
+
+
+class RandomChoice(_Composite):
+    """Run one of several ops or functions, each as likely as the others.
+
+    Args:
+        transforms: What to choose from.
+
+    Examples:
+        >>> int(transforms.RandomChoice([transforms.Fill(1), transforms.Fill(2)])(0)) in (1, 2)
+        True
+    """
+
+    def _prepare(self) -> None:
+        self._chains = self._separate_chains()
+
+    def _draw(self, values: Values, rng: Stream) -> int:
+        return rng.integer(0, len(self._chains) - 1)
+
+    def _run(self, values: Values, rng: Stream) -> Values:
+        return self._chains[self._draw(values, rng)].run(values, rng)
+
+
+class RandomOrder(_Composite):
+    """Run ops and functions in an order that is shuffled for each call.
+
+    Args:
+        transforms: What to run.
+
+    Examples:
+        >>> int(transforms.RandomOrder([lambda x: x + 1, lambda x: x * 2])(3)) in (7, 8)
+        True
+    """
+
+    _kind = Kind.PYTHON
+
+    def _prepare(self) -> None:
+        self._chains = self._separate_chains()
+
+    def _draw(self, values: Values, rng: Stream) -> list[int]:
+        return rng.permutation(len(self._chains)).tolist()
+
+    def _run(self, values: Values, rng: Stream) -> Values:
+        for index in self._draw(values, rng):
+            values = self._chains[index].run(values, rng)
+        return values
