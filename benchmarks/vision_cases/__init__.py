@@ -1,0 +1,42 @@
+"""The rows of `benchmarks/vision.py`. Each module here has ``cases(height, width)``."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Case:
+    """One op, as each library spells it. A library that lacks the op is left out.
+
+    Attributes:
+        name: The row's label, which starts with the op's name.
+        op: Takes a namespace of the names in `vision` and `transforms`, ours or MindSpore's, and
+            returns the callable to time.
+        torchvision: Takes `torchvision.transforms.v2`, and returns a callable. It gets the inputs
+            as tensors, with channels first if they have three axes; PIL images stay as they are.
+        albumentations: Takes that module, and returns a callable. It gets the first input as
+            ``image=``, and any second as ``bboxes=``.
+        inputs: Turns the (H, W, 3) uint8 picture into the argument, or a tuple of arguments.
+        torchvision_inputs: Likewise, where torchvision needs other arguments, passed as they are.
+        mindspore: False where MindSpore cannot run the op.
+    """
+
+    name: str
+    op: Callable
+    torchvision: Callable | None = None
+    albumentations: Callable | None = None
+    inputs: Callable = np.asarray
+    torchvision_inputs: Callable | None = None
+    mindspore: bool = True
+
+
+def as_pil(image):
+    from PIL import Image
+
+    return Image.fromarray(image)
+
+
+def as_float(image):
+    return image.astype(np.float32) / 255
