@@ -11,13 +11,14 @@ from sporeform.core.deferred import Array
 
 _WORTH_REUSING = 1 << 17
 _ALIGNMENT = 64
+_MOST_KEPT = 8
 
 
 class Buffers:
     """Fresh pages cost a fault each, which takes longer than filling them with a batch."""
 
     def __init__(self) -> None:
-        self._free: collections.deque[Array] = collections.deque(maxlen=16)
+        self._free: dict[int, collections.deque[Array]] = {}
 
     def empty(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
         """Like `np.empty`. The memory comes back when the array and all views of it are gone."""
@@ -25,24 +26,15 @@ class Buffers:
         size = count * dtype.itemsize + _ALIGNMENT
         if size < _WORTH_REUSING:
             return np.empty(shape, dtype)
-        storage = self._take(size)
+        # Rounding up lets batches of similar sizes share buffers. Untouched pages cost nothing.
+        capacity = 1 << size.bit_length()
+        free = self._free.setdefault(capacity, collections.deque(maxlen=_MOST_KEPT))
+        try:
+            storage = free.pop()
+        except IndexError:
+            storage = np.empty(capacity, np.uint8)
         offset = -storage.__array_interface__["data"][0] % _ALIGNMENT
         # Views keep this array alive, and not `storage` directly, thanks to the memoryview.
         lease = np.frombuffer(storage.data, dtype, count, offset)
-        weakref.finalize(lease, self._free.append, storage).atexit = False
+        weakref.finalize(lease, free.append, storage).atexit = False
         return lease.reshape(shape)
-
-    def _take(self, size: int) -> Array:
-        """Prefer the buffer freed last, which is likeliest to be in cache."""
-        for _ in range(len(self._free)):
-            try:
-                storage = self._free.pop()
-            except IndexError:
-                break
-            if size <= len(storage) <= 2 * size:
-                return storage
-            self._free.appendleft(storage)
-        if len(self._free) > 2:
-            # None fitted, so sizes vary: do not let the misfits pile up.
-            self._free.clear()
-        return np.empty(size, np.uint8)
