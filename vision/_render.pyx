@@ -51,6 +51,7 @@ cdef struct Scratch:
     float* stds
     uint8_t* resizer
     uint8_t mirror[16]  # reverses the whole pixels at the end of 16 bytes
+    uint8_t mirror_last[16]  # reverses those at the start, and puts them at the end
     Py_ssize_t mirror_bytes
 
 
@@ -104,28 +105,30 @@ cdef void start_rendering(const Plan* plan, unsigned char* scratch) noexcept nog
     s.mirror_bytes = 16 // s.pixel_bytes * s.pixel_bytes if SHUFFLES else 0
     for i in range(16):
         s.mirror[i] = (16 - (i // s.pixel_bytes + 1) * s.pixel_bytes + i % s.pixel_bytes) & 15
+        s.mirror_last[(i - s.mirror_bytes) & 15] = (s.mirror[i] + s.mirror_bytes) & 15
 
 
 cdef inline void mirror_row(
     const Scratch* s, const uint8_t* src, uint8_t* out, Py_ssize_t size
 ) noexcept nogil:
     """Copy `size` bytes of pixels in reverse order."""
-    cdef Py_ssize_t i, done = 0, step = s.mirror_bytes, pixel = s.pixel_bytes
+    cdef Py_ssize_t i, done = 0, stop = size, step = s.mirror_bytes, pixel = s.pixel_bytes
     cdef uint8_t picks[16]
-    cdef uint8_t last[32]
     if step and size >= 16:
         memcpy(picks, s.mirror, 16)
-        while done + 16 <= size:
+        while done + 16 < size:
             shuffle16(src + size - done - 16, picks, out + done)
             done += step
-        if step == 15 and pixel == 3:
-            # RGB ends with one shuffle that overlaps the one before; `last` takes its spare byte.
-            memcpy(last + 1, src, 15)
-            shuffle16(last, picks, last + 16)
-            memcpy(out + size - 15, last + 16, 15)
+        shuffle16(src, s.mirror_last, out + size - 16)
+        if step == 16:
             return
-    while done < size:
-        if pixel > 4:
+        # The last shuffle's spare bytes fell on one pixel.
+        stop = size - step
+        done = stop - pixel
+    while done < stop:
+        if pixel == 3:
+            memcpy(out + done, src + size - done - 3, 3)
+        elif pixel > 4:
             memcpy(out + done, src + size - done - pixel, pixel)
         else:
             for i in range(pixel):
