@@ -4,6 +4,37 @@ from typing import Any
 
 import numpy as np
 
+#: The names that MindSpore has too.
+__all__ = [
+    "Type",
+    "bool_",
+    "byte",
+    "double",
+    "dtype_to_nptype",
+    "float16",
+    "float32",
+    "float64",
+    "half",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "intc",
+    "intp",
+    "pytype_to_dtype",
+    "short",
+    "single",
+    "string",
+    "ubyte",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "uintc",
+    "uintp",
+    "ushort",
+]
+
 
 class Type:
     """An element type as MindSpore spells it, such as ``mindspore.float32``."""
@@ -40,6 +71,10 @@ float32 = Type("Float32", np.float32)
 float64 = Type("Float64", np.float64)
 string = Type("String", np.str_)
 
+byte, short, intc, intp = int8, int16, int32, int64
+ubyte, ushort, uintc, uintp = uint8, uint16, uint32, uint64
+half, single, double = float16, float32, float64
+
 
 def as_mindspore(value: object) -> Type | None:
     """Return our equal of a MindSpore type, ours or the real package's; None for anything else."""
@@ -63,3 +98,13 @@ def from_numpy(dtype: np.dtype[Any]) -> Type:
         if known.dtype.name == dtype.name:
             return known
     raise TypeError(f"MindSpore has no element type for {dtype}")
+
+
+def dtype_to_nptype(type_: Type) -> type:
+    """Return NumPy's scalar type for a MindSpore type."""
+    return as_numpy(type_).type
+
+
+def pytype_to_dtype(obj: Any) -> Type:
+    """Return the MindSpore type for a NumPy or Python type."""
+    return from_numpy(as_numpy(obj))

@@ -20,12 +20,14 @@ if TYPE_CHECKING:
 
 Row = TypeVar("Row")
 _EPOCHS = rules.Where(rules.Int(-1), bool, "but not 0")
+#: Wraps an array for the user. Beside a real MindSpore, `sporeform.install` puts in its own.
+make_tensor: Callable[[Any], Any] = Tensor.from_numpy
 
 
 def _as_tensor(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _as_tensor(entry) for key, entry in value.items()}
-    return Tensor.from_numpy(value) if isinstance(value, np.ndarray) else value
+    return make_tensor(value) if isinstance(value, np.ndarray) else value
 
 
 class Iterator(Generic[Row]):
