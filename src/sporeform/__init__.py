@@ -6,6 +6,11 @@ from sporeform.core.imports import on_demand
 
 if TYPE_CHECKING:
     from sporeform import audio, dataset, text, transforms, vision
+    from sporeform.dropin.beside import install
 
-__all__ = ["audio", "dataset", "text", "transforms", "vision"]
-__getattr__ = on_demand(globals(), {name: f"sporeform.{name}" for name in __all__})
+__all__ = ["audio", "dataset", "install", "text", "transforms", "vision"]
+__getattr__ = on_demand(
+    globals(),
+    {name: f"sporeform.{name}" for name in __all__}
+    | {"install": "sporeform.dropin.beside:install"},
+)

@@ -12,6 +12,12 @@ def _demo(arguments: argparse.Namespace) -> None:
     demo.run(arguments.folder, arguments.sheet)
 
 
+def _run(arguments: argparse.Namespace) -> None:
+    from sporeform.dropin import launch
+
+    launch.run(*arguments.words)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="sporeform", description="Fast data transforms.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -31,11 +37,24 @@ def _parser() -> argparse.ArgumentParser:
         help="where to save the contact sheet (default: %(default)s)",
     )
     demo.set_defaults(command=_demo)
+
+    run = commands.add_parser(
+        "run",
+        help="run a script with sporeform as its mindspore.dataset",
+        usage="%(prog)s SCRIPT [ARGUMENT ...]",
+    )
+    # Unlike REMAINDER after a positional, PARSER keeps a "--" among the script's arguments.
+    run.add_argument("words", nargs=argparse.PARSER, metavar="SCRIPT", help="and its arguments")
+    run.set_defaults(command=_run)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    if arguments.command is _run:
+        # The script's exceptions keep their tracebacks.
+        _run(arguments)
+        return 0
     try:
         return arguments.command(arguments) or 0
     except (OSError, RuntimeError, ValueError) as error:

@@ -1,0 +1,1 @@
+"""What lets scripts that import ``mindspore`` run on sporeform."""

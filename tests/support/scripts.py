@@ -1,0 +1,23 @@
+"""Run Python in a process of its own, for tests of importing and of the command line."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+
+def python(*arguments, cwd=None, status=0, **variables):
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        cwd=cwd,
+        env=os.environ | variables,
+        timeout=300,
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def code(source, **options):
+    return python("-c", textwrap.dedent(source), **options)
