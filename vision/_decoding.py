@@ -1,16 +1,16 @@
 """Turn a file's bytes into an image."""
 
-import io
 from typing import Any
 
 import numpy as np
 
-from sporeform.core import libs
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, Kind, TensorOperation, operation
 from sporeform.core.streams import Streams
 from sporeform.vision._base import UINT8, ImageTensorOperation, Picture
+from sporeform.vision._codecs import decode_to_pil
 from sporeform.vision._encoded import EncodedImage
+from sporeform.vision._formats import Undecodable
 from sporeform.vision._lazy import LazyImage
 
 
@@ -72,6 +72,6 @@ class Decode(Decoding):
         if isinstance(source, LazyImage):
             return source
         try:
-            return libs.Image.open(io.BytesIO(source.tobytes())).convert("RGB")
-        except (OSError, SyntaxError, libs.Image.DecompressionBombError) as error:
-            raise self._error(f"cannot decode these bytes: {error}", ValueError) from None
+            return decode_to_pil(source)
+        except Undecodable as error:
+            raise self._error(str(error), ValueError) from None

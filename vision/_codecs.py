@@ -1,0 +1,218 @@
+"""Decode whole image files. Each function takes a contiguous 1-D uint8 array of the file's bytes.
+
+All of them raise `Undecodable` for a bad file, and print nothing.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sporeform.core import libs
+from sporeform.core.deferred import Array
+from sporeform.vision import _quiet
+from sporeform.vision._formats import (
+    MAX_PIXELS,
+    ImageReadMode,
+    Undecodable,
+    check_size,
+    damaged,
+    format_of,
+)
+from sporeform.vision._png import PngFile
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_END_OF_JPEG = b"\xff\xd9"
+#: A JPEG marker that has a length and a body, unlike restart markers and stuffed zeros.
+_SEGMENT = re.compile(b"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
+_START_OF_SCAN, _APP1 = 0xDA, 0xE1
+_ORIENTATION_TAG, _BITS_TAG = 0x0112, 0x0102
+
+
+def decode(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array:
+    """Return the stored (H, W, C) pixels of a file, whatever its EXIF orientation."""
+    name = format_of(data)
+    if name == "JPEG":
+        return decode_jpeg(data, mode)
+    if name == "PNG":
+        return PngFile(data).pixels(mode)
+    if name in ("GIF", "WebP"):
+        raise Undecodable(f"this is a {name} file, which only Decode(to_pil=True) reads")
+    if name == "TIFF" and (pixels := _plain_tiff(data)) is not None:
+        return _in_mode(pixels, mode)
+    return _by_opencv(data, mode)
+
+
+def decode_to_pil(data: Array) -> "Image":
+    """Return any file that Pillow reads as an RGB image."""
+    if format_of(data) == "JPEG":
+        jpeg_size(data)
+    with _opened(data) as image:
+        if image.mode.startswith("I;16"):
+            # Pillow would clip these samples to 255.
+            return libs.Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGB")
+        return image.convert("RGB")
+
+
+def exif_orientation(data: Array) -> int:
+    """Return the orientation tag of a JPEG or PNG file. It is 1 if the pixels are upright."""
+    name, block = format_of(data), b""
+    if name == "PNG":
+        block = bytes(PngFile(data).chunks.get(b"eXIf", b""))
+    elif name == "JPEG":
+        for marker, body in _jpeg_segments(data):
+            if marker == _START_OF_SCAN:
+                break
+            if marker == _APP1 and bytes(body[:6]) == b"Exif\0\0":
+                block = block or bytes(body)
+    if not block:
+        return 1
+    with _quiet.pillow:
+        try:
+            (tags := libs.Image.Exif()).load(block)
+            return int(tags.get(_ORIENTATION_TAG, 1))
+        except Exception:
+            # The pixels are sound, and viewers too show them as stored when the tags are not.
+            return 1
+
+
+def jpeg_size(data: Array) -> tuple[int, int]:
+    """Return the height and width that a JPEG file's header states."""
+    return _jpeg_header(data)[:2]
+
+
+def decode_jpeg(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array:
+    """Return the (H, W, C) pixels of any kind of JPEG file."""
+    colours = _jpeg_header(data)[2]
+    if colours not in ("CMYK", "YCCK", None):
+        unchanged_grey = mode is ImageReadMode.UNCHANGED and colours == "Gray"
+        wanted = "GRAY" if mode is ImageReadMode.GRAYSCALE or unchanged_grey else "RGB"
+        try:
+            return libs.simplejpeg.decode_jpeg(data, wanted)
+        except ValueError:
+            if not _has_all_scans(data, 1 if colours == "Gray" else 3):
+                raise damaged(data) from None
+        # The library stops at any flaw. A file that lacks only its end marker has all its pixels.
+        try:
+            return libs.simplejpeg.decode_jpeg(data.tobytes() + _END_OF_JPEG, wanted)
+        except ValueError as error:
+            if "premature end" in str(error).lower():
+                raise damaged(data) from None
+    return _in_mode(_odd_jpeg(data, mode), mode)
+
+
+def _jpeg_header(data: Array) -> tuple[int, int, str | None]:
+    """Return the height, the width and the colour space, which is None if only Pillow reads it."""
+    try:
+        height, width, colours, _ = libs.simplejpeg.decode_jpeg_header(data)
+    except (ValueError, KeyError):
+        with _opened(data) as image:
+            height, width, colours = image.height, image.width, None
+    check_size(height, width)
+    # Huffman coding spends a bit or more on 64 pixels; libjpeg would paint the missing ones grey.
+    if height * width > max(2**22, 512 * len(data)):
+        raise Undecodable(f"{len(data)} bytes are too few for a JPEG of {height} by {width} pixels")
+    return height, width, colours
+
+
+def _jpeg_segments(data: Array) -> Iterator[tuple[int, memoryview]]:
+    file, start = data.data, 2
+    while found := _SEGMENT.search(file, start):
+        start = found.end() + max(int.from_bytes(found[2], "big") - 2, 0)
+        yield found[1][0], file[found.end() : start]
+
+
+def _has_all_scans(data: Array, components: int) -> bool:
+    """Tell whether each coefficient gets its last bit. If not, the file was cut between scans."""
+    finished = 0
+    for marker, body in _jpeg_segments(data):
+        if marker == _START_OF_SCAN and len(body) >= 6:
+            first, last, precision = body[-3:]
+            finished += 0 if precision & 15 else body[0] * (last - first + 1)
+    return finished >= 64 * components
+
+
+def _odd_jpeg(data: Array, mode: ImageReadMode) -> Array:
+    """Pillow reads CMYK and rare samplings, and passes over stray bytes between segments."""
+    with _opened(data) as image:
+        if mode is ImageReadMode.GRAYSCALE:
+            image.draft("L", None)
+        pixels = np.atleast_3d(np.array(image))
+    if image.mode != "CMYK":
+        return pixels
+    # Pillow inverts the inks, as files with an Adobe marker need.
+    light = (~pixels if "adobe" in image.info else pixels).astype(np.uint16)
+    return (light[..., :3] * light[..., 3:] // 255).astype(np.uint8)
+
+
+@contextmanager
+def _opened(data: Array) -> Iterator["Image"]:
+    """Open a file with Pillow, and turn whatever it raises, then or later, into `Undecodable`."""
+    bomb = libs.Image.DecompressionBombError
+    with _quiet.pillow:
+        try:
+            image = libs.Image.open(io.BytesIO(data.data))
+            check_size(image.height, image.width)
+            if image.format == "EPS":
+                raise Undecodable("this is a PostScript program, which is not run")
+            yield image
+        except (Undecodable, MemoryError):
+            raise
+        except bomb as error:
+            raise Undecodable(
+                f"over the limit set by PIL.Image.MAX_IMAGE_PIXELS: {error}"
+            ) from None
+        except Exception:
+            raise damaged(data) from None
+
+
+def _plain_tiff(data: Array) -> Array | None:
+    """Return 8-bit grey or RGB pixels; only check others, since OpenCV overlooks damaged strips."""
+    opened = False
+    try:
+        with _opened(data) as image:
+            opened = True
+            image.load()
+            if image.mode in ("L", "RGB") and set(image.tag_v2[_BITS_TAG]) == {8}:  # type: ignore[attr-defined]
+                return np.atleast_3d(np.array(image))
+    except Undecodable:
+        # OpenCV reads sample types and sizes that Pillow does not open.
+        if opened:
+            raise
+    return None
+
+
+def _by_opencv(data: Array, mode: ImageReadMode) -> Array:
+    cv2 = libs.cv2
+    # IMREAD_UNCHANGED has every bit set.
+    flags = (cv2.IMREAD_UNCHANGED, cv2.IMREAD_GRAYSCALE, cv2.IMREAD_COLOR)[mode]
+    try:
+        with _quiet.opencv:
+            pixels = cv2.imdecode(data, flags | cv2.IMREAD_IGNORE_ORIENTATION)
+    except cv2.error as error:
+        if "CV_IO_MAX_IMAGE" in str(error):
+            limits = f"{MAX_PIXELS} pixels, or {2**20} on a side"
+            raise Undecodable(f"the image is over the limit of {limits}") from None
+        pixels = None
+    if pixels is None:
+        raise damaged(data)
+    if pixels.ndim == 2:
+        return pixels[..., None]
+    if pixels.dtype != np.uint8 or pixels.shape[2] != 3:
+        return pixels.take([2, 1, 0, 3][: pixels.shape[2]], axis=2)
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels)
+
+
+def _in_mode(pixels: Array, mode: ImageReadMode) -> Array:
+    """Convert 8-bit (H, W, 1) or (H, W, 3) pixels."""
+    if mode is ImageReadMode.COLOR and pixels.shape[2] == 1:
+        return libs.cv2.cvtColor(pixels, libs.cv2.COLOR_GRAY2RGB)
+    if mode is ImageReadMode.GRAYSCALE and pixels.shape[2] == 3:
+        # The weights of OpenCV's file readers, out of 16384.
+        return (pixels @ np.array([[4899], [9617], [1868]], np.int32) + 8192 >> 14).astype(np.uint8)
+    return pixels
