@@ -2,7 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport M_PI, cos, log, sqrt
+from libc.math cimport M_PI, cos, exp, log, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
 import numpy as np
@@ -70,10 +70,28 @@ cdef class Stream:
         """Draw True with the given probability."""
         return self.next() < probability
 
-    def normal(self, double mean=0.0, double deviation=1.0):
+    cpdef double normal(self, double mean=0.0, double deviation=1.0) noexcept:
         """Draw from a Gaussian, by the Box-Muller transform."""
         cdef double radius = sqrt(-2 * log(1 - self.next()))
         return mean + deviation * radius * cos(2 * M_PI * self.next())
+
+    cdef double log_gamma(self, double shape) noexcept:
+        """Draw the logarithm of a gamma variate (Marsaglia and Tsang, 2000)."""
+        if shape < 1:
+            return self.log_gamma(shape + 1) + log(1 - self.next()) / max(shape, 1e-300)
+        cdef double x, cube, base = shape - 1.0 / 3
+        while True:
+            x = self.normal()
+            cube = (1 + x / sqrt(9 * base)) ** 3
+            if cube > 0 and log(1 - self.next()) < x * x / 2 + base * (1 - cube + log(cube)):
+                return log(base * cube)
+
+    def beta(self, double alpha):
+        """Draw from Beta(alpha, alpha). Logarithms keep a small alpha from giving 0/0."""
+        if not 0 < alpha < 1e15:
+            raise ValueError("alpha must be above 0 and below 1e15")
+        cdef double own = self.log_gamma(alpha)
+        return 1 / (1 + exp(self.log_gamma(alpha) - own))
 
     def permutation(self, Py_ssize_t length):
         """Draw an order of 0 to `length` - 1, as an int64 array."""

@@ -23,6 +23,13 @@ def test_draws_follow_their_law_along_a_stream_and_across_neighbouring_keys(draw
     assert stats.kstest([draw(Stream(0).fork(i)) for i in range(20_000)], law).pvalue > 0.001
 
 
+@pytest.mark.parametrize("alpha", [0.2, 1, 7.5])
+def test_beta_draws_follow_their_law(alpha):
+    rng = Stream(1)
+    draws = [rng.beta(alpha) for _ in range(20_000)]
+    assert stats.kstest(draws, "beta", (alpha, alpha)).pvalue > 0.001
+
+
 def test_integers_include_both_ends():
     rng = Stream(2)
     assert {rng.integer(-1, 2) for _ in range(200)} == {-1, 0, 1, 2}
