@@ -5,11 +5,15 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from sporeform.core import rules
+from sporeform.core import libs, rules
+from sporeform.core.deferred import Array, as_array
 from sporeform.core.operation import Block, operation
-from sporeform.vision._base import FLOAT32, NUMERIC_DTYPES, LazyImageOperation
+from sporeform.vision._base import FLOAT32, NUMERIC_DTYPES, UINT8, LazyImageOperation
+from sporeform.vision._color_spaces import OnArrays
 from sporeform.vision._lazy import LazyImage, standardize_planes
 
+_Means = Annotated[Sequence[float], rules.Items(rules.Real(0, 255))]
+_Stds = Annotated[Sequence[float], rules.Items(rules.Real(0, 255, "(]"))]
 _FULL_SCALE = {np.dtype(np.bool_): 1, np.dtype(np.uint16): 65535}
 
 
@@ -36,8 +40,44 @@ class Rescale(LazyImageOperation):
         return image.scale(self.rescale, self.shift)
 
 
+class _Standardizing(LazyImageOperation):
+    mean: Sequence[float]
+    std: Sequence[float]
+    is_hwc: bool
+
+    _dtypes = NUMERIC_DTYPES
+    _takes_planar = True
+
+    def _prepare(self) -> None:
+        if len(self.mean) != len(self.std):
+            raise self._error(f"mean {self.mean} and std {self.std} differ in length", ValueError)
+        self._mean, self._std = np.array([self.mean, self.std], np.float32)
+
+    def _per_channel(self, shape: tuple[int, ...]) -> tuple[Array, Array]:
+        """Return the mean and the std of each channel of such an image."""
+        channels = shape[-1 if self.is_hwc else -3] if len(shape) > 2 else 1
+        mean, std = self._mean, self._std
+        if len(mean) != channels:
+            if len(mean) != 1:
+                raise self._error(
+                    f"mean has {len(mean)} values, but with is_hwc={self.is_hwc} an image of shape "
+                    f"{shape} has {channels} channel(s)"
+                )
+            return mean.repeat(channels), std.repeat(channels)
+        return mean, std
+
+    def _apply(self, image: LazyImage) -> Block:
+        shape = image.shape
+        mean, std = self._per_channel(shape)
+        if len(shape) == 2 or image.planar != self.is_hwc:
+            return image.standardize(mean, std)
+        if self.is_hwc:
+            return image.settle().standardize(mean, std)
+        return standardize_planes(image.pixels(), shape[-2] * shape[-1], mean, std)
+
+
 @operation
-class Normalize(LazyImageOperation):
+class Normalize(_Standardizing):
     """Compute ``(image - mean) / std`` for each channel, as float32.
 
     Args:
@@ -50,35 +90,53 @@ class Normalize(LazyImageOperation):
         array([[[1. , 0.5]]], dtype=float32)
     """
 
-    mean: Annotated[Sequence[float], rules.Items(rules.Real(0, 255))]
-    std: Annotated[Sequence[float], rules.Items(rules.Real(0, 255, "(]"))]
+    mean: _Means
+    std: _Stds
     is_hwc: bool = True
 
     _max_rank = None
-    _dtypes = NUMERIC_DTYPES
-    _takes_planar = True
 
-    def _prepare(self) -> None:
-        if len(self.mean) != len(self.std):
-            raise self._error(f"mean {self.mean} and std {self.std} differ in length", ValueError)
-        self._mean, self._std = np.array([self.mean, self.std], np.float32)
+
+@operation
+class NormalizePad(_Standardizing):
+    """Apply `Normalize`, then append a channel of zeros. (H, W) counts as one channel.
+
+    Args:
+        mean: One value per channel, or one for all, from 0 to 255.
+        std: As many values, above 0 and up to 255.
+        dtype: "float32" or "float16".
+        is_hwc: Whether channels are the last axis. Otherwise they are the first.
+
+    Examples:
+        >>> vision.NormalizePad([1], [2])(np.array([[[3, 5, 7]]], np.uint8))
+        array([[[1., 2., 3., 0.]]], dtype=float32)
+    """
+
+    mean: _Means
+    std: _Stds
+    dtype: Annotated[str, rules.OneOf("float32", "float16")] = "float32"
+    is_hwc: bool = True
+
+    def _takes_block(self, image: LazyImage) -> bool:
+        return False
 
     def _apply(self, image: LazyImage) -> Block:
         shape = image.shape
-        channels = shape[-1 if self.is_hwc else -3] if len(shape) > 2 else 1
-        mean, std = self._mean, self._std
-        if len(mean) != channels:
-            if len(mean) != 1:
-                raise self._error(
-                    f"mean has {len(mean)} values, but with is_hwc={self.is_hwc} an image of shape "
-                    f"{shape} has {channels} channel(s)"
-                )
-            mean, std = mean.repeat(channels), std.repeat(channels)
-        if len(shape) == 2 or image.planar != self.is_hwc:
-            return image.standardize(mean, std)
-        if self.is_hwc:
-            return image.settle().standardize(mean, std)
-        return standardize_planes(image.pixels(), shape[-2] * shape[-1], mean, std)
+        mean, std = self._per_channel(shape)
+        count = len(mean)
+        if not self.is_hwc:
+            out = np.empty((count + 1, *shape[-2:]), self.dtype)
+            out[:count], out[count] = as_array(super()._apply(image)), 0
+            return out
+        # The new channel goes in first, while pixels are narrow, with a value that normalises to 0.
+        if count == 3 and image.dtype == UINT8:
+            padded, spare = libs.cv2.cvtColor(image.pixels(), libs.cv2.COLOR_RGB2RGBA), 255
+        else:
+            padded, spare = np.zeros((*shape[:2], count + 1), image.dtype), 0
+            padded[..., :count] = image.pixels().reshape(*shape[:2], count)
+        mean, std = np.array([[*mean.tolist(), spare], [*std.tolist(), 1]], FLOAT32)
+        image = LazyImage(padded).standardize(mean, std)
+        return image if self.dtype == "float32" else image.array().astype(np.float16)
 
 
 class HWC2CHW(LazyImageOperation):
@@ -115,3 +173,35 @@ class ToTensor(LazyImageOperation):
         image.scale(1 / _FULL_SCALE.get(image.dtype, 255)).to_planar()
         dtype = self.output_type.dtype
         return image if dtype == FLOAT32 else image.array().astype(dtype)
+
+
+@operation
+class LinearTransformation(OnArrays):
+    """Flatten an array, compute ``(values - mean_vector) @ transformation_matrix``, and reshape it.
+
+    This whitens images. The result's type follows NumPy's rules.
+
+    Args:
+        transformation_matrix: A (D, D) array, where D is the number of values in an image.
+        mean_vector: A (D,) array.
+
+    Examples:
+        >>> vision.LinearTransformation(2 * np.eye(2), np.ones(2))(np.array([[[3, 4]]]))
+        array([[[4., 6.]]])
+    """
+
+    transformation_matrix: Annotated[Array, rules.Instance(np.ndarray)]
+    mean_vector: Annotated[Array, rules.Instance(np.ndarray)]
+
+    def _prepare(self) -> None:
+        matrix, mean = self.transformation_matrix.shape, self.mean_vector.shape
+        if len(mean) != 1 or matrix != mean * 2:
+            found = f"shapes {matrix} and {mean}"
+            raise self._error(f"takes a (D, D) matrix and a (D,) mean, got {found}", ValueError)
+
+    def _apply(self, image: Array) -> Array:
+        if image.size != len(self.mean_vector):
+            wanted = f"{len(self.mean_vector)} values"
+            raise self._error(f"takes an image of {wanted}, got shape {image.shape}", ValueError)
+        centred = image.reshape(-1) - self.mean_vector
+        return np.dot(centred, self.transformation_matrix).reshape(image.shape)

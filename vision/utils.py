@@ -43,3 +43,50 @@ class Border(StrChoice):
     EDGE = "edge"
     REFLECT = "reflect"
     SYMMETRIC = "symmetric"
+
+
+class AutoAugmentPolicy(StrChoice):
+    """The dataset on which an `AutoAugment` policy was learned.
+
+    Examples:
+        >>> vision.AutoAugmentPolicy("svhn")
+        AutoAugmentPolicy.SVHN
+    """
+
+    IMAGENET = "imagenet"
+    CIFAR10 = "cifar10"
+    SVHN = "svhn"
+
+
+class ConvertMode(IntChoice):
+    """The conversions of `ConvertColor`. They have OpenCV's names and numbers.
+
+    Examples:
+        >>> vision.ConvertMode(7)
+        ConvertMode.COLOR_RGB2GRAY
+    """
+
+    COLOR_BGR2BGRA = COLOR_RGB2RGBA = 0
+    COLOR_BGRA2BGR = COLOR_RGBA2RGB = 1
+    COLOR_BGR2RGBA = COLOR_RGB2BGRA = 2
+    COLOR_RGBA2BGR = COLOR_BGRA2RGB = 3
+    COLOR_BGR2RGB = COLOR_RGB2BGR = 4
+    COLOR_BGRA2RGBA = COLOR_RGBA2BGRA = 5
+    COLOR_BGR2GRAY = 6
+    COLOR_RGB2GRAY = 7
+    COLOR_GRAY2BGR = COLOR_GRAY2RGB = 8
+    COLOR_GRAY2BGRA = COLOR_GRAY2RGBA = 9
+    COLOR_BGRA2GRAY = 10
+    COLOR_RGBA2GRAY = 11
+
+
+class ImageBatchFormat(IntChoice):
+    """The order of a batch's axes: row, height, width and channel.
+
+    Examples:
+        >>> vision.ImageBatchFormat(1)
+        ImageBatchFormat.NCHW
+    """
+
+    NHWC = 0
+    NCHW = 1

@@ -1,0 +1,166 @@
+"""Convert between RGB, grey, HSV and other orders of channels."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+
+from sporeform.core import libs, rules
+from sporeform.core.deferred import Array, resolved
+from sporeform.core.operation import PyTensorOperation, operation
+from sporeform.core.streams import Stream
+from sporeform.vision._base import ImageTensorOperation
+from sporeform.vision._retouching import COLOR_DTYPES
+from sporeform.vision.utils import ConvertMode
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+@operation
+class ConvertColor(ImageTensorOperation):
+    """Reorder channels, add or drop alpha, or convert to or from grey. Grey comes as (H, W).
+
+    Args:
+        convert_mode: The conversion, which gives what OpenCV's of the same name does.
+
+    Examples:
+        >>> vision.ConvertColor(vision.ConvertMode.COLOR_RGB2BGR)(np.array([[[1, 2, 3]]], np.uint8))
+        array([[[3, 2, 1]]], dtype=uint8)
+    """
+
+    convert_mode: ConvertMode
+
+    _dtypes = COLOR_DTYPES
+
+    def _prepare(self) -> None:
+        from_grey = self.convert_mode.name.startswith("COLOR_GRAY")
+        self._channels = (1,) if from_grey else (3, 4)  # type: ignore[misc]
+
+    def _apply(self, image: Array) -> Array:
+        return libs.cv2.cvtColor(image, self.convert_mode)
+
+
+class _OnPil(PyTensorOperation):
+    def _accept(self, value: Any) -> "Image":
+        image = resolved(value)
+        if not libs.is_pil(image):
+            raise self._error(f"takes a PIL image, got {type(image).__name__}", TypeError)
+        return image
+
+
+def _grey(image: "Image", channels: int) -> "Image":
+    grey = image.convert("L")
+    return grey if channels == 1 else grey.convert("RGB")
+
+
+@operation
+class Grayscale(_OnPil):
+    """Turn a PIL image grey.
+
+    Args:
+        num_output_channels: 1 for mode L, or 3 for RGB with equal channels.
+
+    Examples:
+        >>> vision.Grayscale()(vision.ToPIL()(np.array([[[255, 0, 0]]], np.uint8))).getpixel((0, 0))
+        76
+    """
+
+    num_output_channels: Annotated[int, rules.OneOf(1, 3)] = 1
+
+    def _apply(self, image: "Image") -> "Image":
+        return _grey(image, self.num_output_channels)
+
+
+@operation
+class RandomGrayscale(_OnPil):
+    """Turn a PIL image grey, or not. A grey result is RGB, unless the input has mode L.
+
+    Args:
+        prob: The probability of turning it grey.
+
+    Examples:
+        >>> red = vision.ToPIL()(np.array([[[255, 0, 0]]], np.uint8))
+        >>> vision.RandomGrayscale(1)(red).getpixel((0, 0))
+        (76, 76, 76)
+    """
+
+    prob: Annotated[float, rules.PROBABILITY] = 0.1
+
+    def _draw(self, image: "Image", rng: Stream) -> bool:
+        return rng.chance(self.prob)
+
+    def _apply(self, image: "Image", applied: bool) -> "Image":
+        return _grey(image, 1 if image.mode == "L" else 3) if applied else image
+
+
+class OnArrays(PyTensorOperation):
+    """Base class of the ops that take NumPy arrays of numbers, and refuse PIL images."""
+
+    def _accept(self, value: Any) -> Any:
+        array = resolved(value)
+        if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
+            found = getattr(array, "dtype", type(array).__name__)
+            raise self._error(f"takes an array of numbers, got {found}", TypeError)
+        return array
+
+
+@operation
+class _HsvConversion(OnArrays):
+    is_hwc: bool = False
+
+    def _convert(self, first: Array, second: Array, third: Array) -> tuple[Array, Array, Array]:
+        raise NotImplementedError
+
+    def _apply(self, image: Array) -> Array:
+        axis = -1 if self.is_hwc else -3
+        if image.ndim not in (3, 4) or image.shape[axis] != 3:
+            wanted = "(H, W, 3)" if self.is_hwc else "(3, H, W)"
+            raise self._error(f"takes {wanted} or a batch of them, got {image.shape}", TypeError)
+        # MindSpore computes on NumPy scalars, which NumPy 1 widens and NumPy 2 does not.
+        dtype = (image.dtype.type(1) / 6.0).dtype
+        planes = np.moveaxis(image, axis, 0).astype(np.promote_types(dtype, "f4"), order="C")
+        return np.stack(self._convert(*planes), axis).astype(dtype, copy=False)
+
+
+class RgbToHsv(_HsvConversion):
+    """Convert an RGB array, or a batch of them, to HSV as `colorsys` does. Hue runs from 0 to 1.
+
+    Args:
+        is_hwc: Whether channels are the last axis. Otherwise they come before height.
+
+    Examples:
+        >>> vision.RgbToHsv(is_hwc=True)(np.array([[[0.0, 0.5, 0.5]]]))
+        array([[[0.5, 1. , 0.5]]])
+    """
+
+    def _convert(self, red: Array, green: Array, blue: Array) -> tuple[Array, Array, Array]:
+        value = np.maximum(np.maximum(red, green), blue)
+        spread = value - np.minimum(np.minimum(red, green), blue)
+        span = np.where(spread == 0, 1, spread)
+        others = np.where(green == value, (blue - red) / span + 2, (red - green) / span + 4)
+        hue = np.where(red == value, (green - blue) / span, others) / 6
+        return hue + (hue < 0), spread / np.where(value == 0, 1, value), value
+
+
+class HsvToRgb(_HsvConversion):
+    """Convert an HSV array, or a batch of them, to RGB as `colorsys` does. Hue runs from 0 to 1.
+
+    Args:
+        is_hwc: Whether channels are the last axis. Otherwise they come before height.
+
+    Examples:
+        >>> vision.HsvToRgb(is_hwc=True)(np.array([[[0.5, 1.0, 0.5]]]))
+        array([[[0. , 0.5, 0.5]]])
+    """
+
+    def _convert(self, hue: Array, saturation: Array, value: Array) -> tuple[Array, Array, Array]:
+        sixths = (hue - np.floor(hue)) * 6
+
+        def channel(share: Array) -> Array:
+            return value * (1 - saturation * share.clip(0, 1))
+
+        return (
+            channel(2 - abs(sixths - 3)),
+            channel(abs(sixths - 2) - 1),
+            channel(abs(sixths - 4) - 1),
+        )

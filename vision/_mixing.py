@@ -1,0 +1,201 @@
+"""Mix the images of a batch, and their labels with them."""
+
+import threading
+from typing import Annotated, Any
+
+import numpy as np
+
+from sporeform.core import libs, rules
+from sporeform.core.deferred import Array
+from sporeform.core.operation import Values, operation
+from sporeform.core.streams import Stream
+from sporeform.vision._base import CV_DTYPES, EXTENT, FLOAT32, ImageTensorOperation
+from sporeform.vision._color_spaces import OnArrays
+from sporeform.vision._retouching import saturated
+from sporeform.vision.utils import ImageBatchFormat
+
+_ALPHA = rules.Real(0, ends="(]")
+
+
+def _mix(own: Array, other: Array, weights: Array) -> Array:
+    """Return the weighted sum, given the weight of each row of `own`."""
+    weights = weights.reshape(-1, *[1] * (own.ndim - 1))
+    return weights * own + (1 - weights) * other
+
+
+def _weighted_rows(own: Array, others: list[Array], weights: list[float], out: Array) -> Array:
+    """Like `_mix`, in one pass, for images of a type that OpenCV adds."""
+    for row, other, weight, target in zip(own, others, weights, out, strict=True):
+        libs.cv2.addWeighted(row.ravel(), weight, other.ravel(), 1 - weight, 0, target.ravel())
+    return out
+
+
+class _BatchMixing(ImageTensorOperation):
+    """Takes a batch of images and their one-hot labels."""
+
+    _columns = 2
+
+    def _channel_axes(self) -> tuple[int, ...]:
+        raise NotImplementedError
+
+    def _accept_columns(self, values: Values) -> Values:
+        images, labels = map(self._as_array, values)
+        axes = self._channel_axes()
+        if images.ndim != 4 or not images.size or all(images.shape[i] not in (1, 3) for i in axes):
+            wanted = " or ".join("(N, C, H, W)" if i == 1 else "(N, H, W, C)" for i in axes)
+            raise self._error(f"takes {wanted} with 1 or 3 channels, got shape {images.shape}")
+        if labels.ndim not in (2, 3) or len(labels) != len(images):
+            raise self._error(
+                f"takes one-hot labels of shape ({len(images)}, C) or ({len(images)}, L, C), got "
+                f"{labels.shape}; apply OneHot, and batch first"
+            )
+        if images.dtype not in self._dtypes or labels.dtype.kind not in "biuf":
+            raise self._error(f"cannot mix images of {images.dtype} with labels of {labels.dtype}")
+        return images, labels.astype(FLOAT32, copy=False)
+
+
+@operation
+class MixUpBatch(_BatchMixing):
+    """Blend each image and label with another of the batch (Zhang et al., 2018).
+
+    The whole batch shares one weight. Images keep their type, and labels become float32.
+
+    Args:
+        alpha: The weight is drawn from Beta(alpha, alpha).
+
+    Examples:
+        >>> images, labels = vision.MixUpBatch()(np.zeros((2, 4, 4, 3), np.uint8), np.eye(2))
+        >>> labels.sum(axis=1).round(3)
+        array([1., 1.], dtype=float32)
+    """
+
+    alpha: Annotated[float, _ALPHA] = 1.0
+
+    _dtypes = CV_DTYPES
+
+    def _channel_axes(self) -> tuple[int, ...]:
+        return 3, 1
+
+    def _draw(self, images: Array, labels: Array, rng: Stream) -> list[Any]:
+        """Return the weight of each image itself, and the partners."""
+        return [rng.beta(self.alpha), rng.permutation(len(images)).tolist()]
+
+    def _apply(self, images: Array, labels: Array, draw: list[Any]) -> tuple[Array, Array]:
+        weight, partners = np.array(draw[0], FLOAT32), draw[1]
+        if images.dtype.char in "?e":
+            mixed = saturated(_mix(images, images[partners], weight), images.dtype)
+        else:
+            others, weights = [images[i] for i in partners], [float(weight)] * len(images)
+            mixed = _weighted_rows(images, others, weights, np.empty(images.shape, images.dtype))
+        return mixed, _mix(labels, labels.take(partners, 0), weight)
+
+
+@operation
+class CutMixBatch(_BatchMixing):
+    """Paste a random rectangle from another image of the batch into each (Yun et al., 2019).
+
+    Labels are mixed in proportion to the areas, and become float32.
+
+    Args:
+        image_batch_format: The order of the batch's axes.
+        alpha: The share of the area to keep is drawn from Beta(alpha, alpha).
+        prob: The probability that an image gets a rectangle.
+
+    Examples:
+        >>> mix = vision.CutMixBatch(vision.ImageBatchFormat.NHWC)
+        >>> images, labels = mix(np.zeros((2, 4, 4, 3), np.uint8), np.eye(2))
+        >>> labels.sum(axis=1).round(3)
+        array([1., 1.], dtype=float32)
+    """
+
+    image_batch_format: ImageBatchFormat
+    alpha: Annotated[float, _ALPHA] = 1.0
+    prob: Annotated[float, rules.PROBABILITY] = 1.0
+
+    def _channel_axes(self) -> tuple[int, ...]:
+        return (3,) if self.image_batch_format is ImageBatchFormat.NHWC else (1,)
+
+    def _as_nhwc(self, images: Array) -> Array:
+        is_nhwc = self.image_batch_format is ImageBatchFormat.NHWC
+        return images if is_nhwc else images.transpose(0, 2, 3, 1)
+
+    def _draw(self, images: Array, labels: Array, rng: Stream) -> list[list[int]]:
+        """Return partner, top, bottom, left and right for each image; the box may be empty."""
+
+        def span(length: int, share: float) -> tuple[int, int]:
+            centre, reach = rng.integer(0, length), int(length * share) // 2
+            start = min(max(centre - reach, 0), length - 1)
+            return start, max(min(centre + reach, length - 1), start + 1)
+
+        count, height, width, _ = self._as_nhwc(images).shape
+        patches = []
+        for partner in rng.permutation(count).tolist():
+            if rng.chance(self.prob):
+                share = (1 - rng.beta(self.alpha)) ** 0.5
+                patches.append([partner, *span(height, share), *span(width, share)])
+            else:
+                patches.append([partner, 0, 0, 0, 0])
+        return patches
+
+    def _apply(self, images: Array, labels: Array, patches: list[list[int]]) -> tuple[Array, Array]:
+        mixed = images.copy()
+        source, target = self._as_nhwc(images), self._as_nhwc(mixed)
+        area = source.shape[1] * source.shape[2]
+        partners, weights = [], []
+        for row, (partner, top, bottom, left, right) in enumerate(patches):
+            target[row, top:bottom, left:right] = source[partner, top:bottom, left:right]
+            partners.append(partner)
+            weights.append(1 - (bottom - top) * (right - left) / area)
+        return mixed, _mix(labels, labels.take(partners, 0), np.array(weights, FLOAT32))
+
+
+@operation
+class MixUp(OnArrays):
+    """Blend each image and label of a batch with another, by a weight of its own, as float64.
+
+    Args:
+        batch_size: The length of every batch.
+        alpha: The weights are drawn from Beta(alpha, alpha).
+        is_single: Whether the partner is the next row of the batch. Otherwise it is the same row of
+            this op's previous result, so the output depends on the order of the calls, and the
+            first batch is left as it is.
+
+    Examples:
+        >>> images, labels = vision.MixUp(2, alpha=1)(np.zeros((2, 3, 4, 4)), np.eye(2))
+        >>> labels.sum(axis=1).round(3)
+        array([1., 1.])
+    """
+
+    batch_size: Annotated[int, EXTENT]
+    alpha: Annotated[float, _ALPHA]
+    is_single: bool = True
+
+    _columns = 2
+
+    def _prepare(self) -> None:
+        self._previous: tuple[Array, ...] | None = None
+        self._lock = threading.Lock()
+
+    def _draw(self, images: Array, labels: Array, rng: Stream) -> list[float]:
+        if not images.size or {images.shape[:1], labels.shape[:1]} != {(self.batch_size,)}:
+            found = f"images of shape {images.shape} and labels of shape {labels.shape}"
+            raise self._error(f"takes batches of {self.batch_size}, got {found}", ValueError)
+        return [rng.beta(self.alpha) for _ in range(self.batch_size)]
+
+    def _apply(self, images: Array, labels: Array, weights: list[float]) -> tuple[Array, ...]:
+        def blend(others: list[Array], other_labels: Array) -> tuple[Array, Array]:
+            mixed = _weighted_rows(images, others, weights, np.empty(images.shape))
+            return mixed, _mix(labels, other_labels, np.array(weights))
+
+        images = images.astype(np.float64, copy=False)
+        if self.is_single:
+            return blend([*images[1:], images[0]], np.concatenate([labels[1:], labels[:1]]))
+        with self._lock:
+            previous = self._previous or (images, labels)
+            if (previous[0].shape, previous[1].shape) != (images.shape, labels.shape):
+                shapes = f"{images.shape} and {labels.shape}"
+                raise self._error(f"the shapes {shapes} differ from the last batch's", ValueError)
+            if self._previous is None:
+                weights = [1.0] * self.batch_size
+            self._previous = blend(list(previous[0]), previous[1])
+            return tuple(part.copy() for part in self._previous)
