@@ -5,7 +5,27 @@ from typing import TYPE_CHECKING
 from sporeform.core.imports import on_demand
 from sporeform.dataset import config
 from sporeform.dataset._dataset import Dataset
-from sporeform.dataset.sources.classics import Cifar10Dataset, Cifar100Dataset, MnistDataset
+from sporeform.dataset.samplers import (
+    BuiltinSampler,
+    DistributedSampler,
+    IterSampler,
+    PKSampler,
+    RandomSampler,
+    Sampler,
+    SequentialSampler,
+    SubsetRandomSampler,
+    SubsetSampler,
+    WeightedRandomSampler,
+)
+from sporeform.dataset.sources.arrays import NumpySlicesDataset, PaddedDataset, RandomDataset
+from sporeform.dataset.sources.classics import (
+    Cifar10Dataset,
+    Cifar100Dataset,
+    FashionMnistDataset,
+    KMnistDataset,
+    MnistDataset,
+)
+from sporeform.dataset.sources.files import Shuffle
 from sporeform.dataset.sources.generator import GeneratorDataset
 from sporeform.dataset.sources.image_folder import ImageFolderDataset
 
@@ -13,12 +33,28 @@ if TYPE_CHECKING:
     from sporeform import audio, text, transforms, vision
 
 __all__ = [
-    "Cifar10Dataset",
+    "BuiltinSampler",
     "Cifar100Dataset",
+    "Cifar10Dataset",
     "Dataset",
+    "DistributedSampler",
+    "FashionMnistDataset",
     "GeneratorDataset",
     "ImageFolderDataset",
+    "IterSampler",
+    "KMnistDataset",
     "MnistDataset",
+    "NumpySlicesDataset",
+    "PKSampler",
+    "PaddedDataset",
+    "RandomDataset",
+    "RandomSampler",
+    "Sampler",
+    "SequentialSampler",
+    "Shuffle",
+    "SubsetRandomSampler",
+    "SubsetSampler",
+    "WeightedRandomSampler",
     "audio",
     "config",
     "text",

@@ -37,6 +37,10 @@ class Dataset:
         """Return the number of rows in an epoch, without using one up."""
         raise NotImplementedError
 
+    def _settings(self) -> object:
+        """Return the arguments that decide this dataset's rows, to tell pipelines apart."""
+        return None
+
     def _ops_seen(self, column: str) -> Counter[str]:
         """Count the ops of each class that have made `column`, so that later ones draw anew."""
         return self.children[0]._ops_seen(column) if self.children else Counter()

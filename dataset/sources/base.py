@@ -1,5 +1,6 @@
 """The two kinds of source: those read by index, and those read from start to end."""
 
+import copy
 import os
 import time
 from collections.abc import Iterable, Iterator
@@ -9,13 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sporeform.core import rules
-from sporeform.core.deferred import Array, Gather
+from sporeform.core.deferred import Array, Gather, as_array
 from sporeform.dataset import config
+from sporeform.dataset._arguments import positions
 from sporeform.dataset._dataset import Dataset
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.executor import MAX_TASK_ROWS, TASK_SECONDS
-from sporeform.dataset._engine.rows import Rows
+from sporeform.dataset._engine.rows import Rows, values
 from sporeform.dataset._engine.runs import Reader, Run, objects
+from sporeform.dataset.samplers import BuiltinSampler, Candidates, as_sampler
+
+_SCAN_ROWS = 256
 
 
 def existing_folder(owner: str, path: Any) -> str:
@@ -35,64 +40,100 @@ class Source(Dataset, Reader):
     def _names(self) -> tuple[str, ...]:
         return self._column_names
 
+    def _settings(self) -> object:
+        return self._names()
+
     def _origin(self, item: Any) -> str:
         return f"row {item} of {self._name}"
 
 
-class Order:
-    """Which rows of a source an epoch takes, and in what order."""
-
-    def __init__(
-        self,
-        owner: str,
-        num_samples: int | None,
-        shuffle: bool | None,
-        sampler: Any,
-        num_shards: int | None,
-        shard_id: int | None,
-        conflict: type[Exception] = RuntimeError,
-    ) -> None:
-        def optional(name: str, value: Any, rule: rules.Rule) -> Any:
-            return rules.require(owner, name, value, rules.OrNone(rule))
-
-        self.limit = optional("num_samples", num_samples, rules.Int(0, 2**63 - 1)) or None
-        self.shuffle = optional("shuffle", shuffle, rules.FLAG) is not False
-        self.shards = optional("num_shards", num_shards, rules.Int(1)) or 1
-        if (num_shards is None) != (shard_id is None):
-            raise conflict(f"{owner}: give both num_shards and shard_id, or neither")
-        self.shard = optional("shard_id", shard_id, rules.Int(0, self.shards - 1)) or 0
-        if sampler is not None:
-            raise NotImplementedError(f"{owner}: samplers are not supported")
-
-    def count(self, available: int) -> int:
-        return min(-(-available // self.shards), self.limit or available)
-
-    def indices(self, available: int, epoch: Epoch) -> NDArray[np.int64]:
-        """Shards stride over one order, and wrap around so that all are equally long."""
-        taken = np.arange(self.count(available), dtype=np.int64) * self.shards + self.shard
-        taken %= max(available, 1)
-        if not self.shuffle:
-            return taken
-        return epoch.stream("order", shared=self.shards > 1).permutation(available)[taken]
-
-
 class IndexedSource(Source):
-    """A source whose `_read` takes indices. A subclass also defines `_length`."""
+    """A source whose `_read` takes indices. A subclass also defines `_length`.
 
-    def __init__(self, names: Iterable[str], workers: int | None, order: Order) -> None:
+    Args:
+        sampler: What `choose_sampler` makes of the source's arguments.
+    """
+
+    #: The number of rows in an epoch, and the length and samplers that it was found for.
+    _counted: tuple[int, object] = (0, None)
+
+    def __init__(self, names: Iterable[str], workers: int | None, sampler: BuiltinSampler) -> None:
         super().__init__(names, workers)
-        self._order = order
+        self.sampler = sampler
 
     def _length(self) -> int:
         """Return the number of stored rows."""
         raise NotImplementedError
 
+    def _column(self, name: str) -> Array:
+        """Return one column of all stored rows, for `PKSampler`. Override it with a faster way."""
+        (where,) = positions(self._name, [name], self._names())
+        found: list[Array] = []
+        for start in range(0, self._length(), _SCAN_ROWS):
+            indices = np.arange(start, min(start + _SCAN_ROWS, self._length()))
+            rows = self._stored(indices, Epoch.for_query()).evaluate()
+            if rows.failure:
+                raise rows.failure
+            found += map(as_array, values(rows.columns[where]))
+        return np.array(found)
+
+    def _indices(self, epoch: Epoch) -> NDArray[np.int64]:
+        return self.sampler._indices(Candidates(self._length(), self._column), epoch)
+
     def _count(self) -> int:
-        return self._order.count(self._length())
+        basis = self._length(), self.sampler._lineage()
+        if self._counted[1] != basis:
+            self._counted = len(self._indices(Epoch.for_query())), basis
+        return self._counted[0]
+
+    def _stored(self, indices: NDArray[np.int64], epoch: Epoch) -> Run:
+        """Return the stored rows with these indices, which are in range."""
+        return Run(self, indices, epoch.row_keys(indices))
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
-        indices = self._order.indices(self._length(), epoch)
-        yield Run(self, indices, epoch.stream("rows").row_keys(indices, 0))
+        yield self._stored(self._indices(epoch), epoch)
+
+    def _settings(self) -> object:
+        return super()._settings(), self._length(), self.sampler._lineage()
+
+    def is_shuffled(self) -> bool:
+        """Tell whether the order of rows may change from epoch to epoch."""
+        return self.sampler.is_shuffled()
+
+    def is_sharded(self) -> bool:
+        """Tell whether the rows are shared out among several processes."""
+        return self.sampler.is_sharded()
+
+    def add_sampler(self, new_sampler: Any) -> None:
+        """Let `new_sampler` choose among the rows that this source gives now.
+
+        Examples:
+            >>> data = ds.GeneratorDataset(range(10), "x", sampler=[9, 7, 5])
+            >>> data.add_sampler(ds.SequentialSampler(1))
+            >>> [x.item() for x, in data.create_tuple_iterator(output_numpy=True)]
+            [7, 5]
+        """
+        self.sampler = _stacked(as_sampler("add_sampler", new_sampler), self.sampler)
+
+    def use_sampler(self, new_sampler: Any) -> None:
+        """Replace the sampler that was added last. A part from `split` keeps its rows.
+
+        Examples:
+            >>> data = ds.GeneratorDataset(range(10), "x", sampler=[9, 7, 5])
+            >>> data.use_sampler(ds.SequentialSampler(8))
+            >>> [x.item() for x, in data.create_tuple_iterator(output_numpy=True)]
+            [8, 9]
+        """
+        self.sampler = _stacked(as_sampler("use_sampler", new_sampler), self.sampler.child_sampler)
+
+
+def _stacked(top: BuiltinSampler, bottom: BuiltinSampler | None) -> BuiltinSampler:
+    """Put `bottom` under a copy of `top` and its children, which other sources may be using."""
+    if bottom is None:
+        return top
+    stacked = copy.copy(top)
+    stacked.child_sampler = _stacked(top.child_sampler, bottom) if top.child_sampler else bottom
+    return stacked
 
 
 class ArraySource(IndexedSource):
@@ -105,6 +146,9 @@ class ArraySource(IndexedSource):
     def _length(self) -> int:
         return len(self._arrays[0])
 
+    def _column(self, name: str) -> Array:
+        return self._arrays[positions(self._name, [name], self._names())[0]]
+
     def _read(self, items: Array) -> Rows:
         return Rows([Gather(array, items) for array in self._arrays], len(items))
 
@@ -115,12 +159,12 @@ def streamed(reader: Reader, items: Iterable[Any], epoch: Epoch, first: int = 0)
     Args:
         first: The index of the first item in the whole source, where this is a later shard.
     """
-    rng, position = epoch.stream("rows"), 0
+    position = 0
     waiting: list[Any] = []
 
     def run() -> Run:
         indices = np.arange(first + position, first + position + len(waiting), dtype=np.int64)
-        return Run(reader, objects(waiting), rng.row_keys(indices, position))
+        return Run(reader, objects(waiting), epoch.row_keys(indices, position))
 
     deadline = time.perf_counter() + TASK_SECONDS
     try:

@@ -10,7 +10,8 @@ import numpy as np
 
 from sporeform.core import rules
 from sporeform.core.deferred import Array
-from sporeform.dataset.sources.base import ArraySource, Order, existing_folder
+from sporeform.dataset.samplers import choose_sampler
+from sporeform.dataset.sources.base import ArraySource, existing_folder
 
 
 class _Classic(ArraySource):
@@ -33,8 +34,8 @@ class _Classic(ArraySource):
         cache: Any = None,
     ) -> None:
         name = type(self).__name__
-        order = Order(name, num_samples, shuffle, sampler, num_shards, shard_id)
-        super().__init__(self._columns, num_parallel_workers, order)
+        sampler = choose_sampler(name, num_samples, shuffle, sampler, num_shards, shard_id)
+        super().__init__(self._columns, num_parallel_workers, sampler)
         self.dataset_dir = existing_folder(name, dataset_dir)
         rule = rules.OrNone(rules.OneOf("train", "test", "all"))
         self.usage = rules.require(name, "usage", usage, rule) or "all"
@@ -42,6 +43,9 @@ class _Classic(ArraySource):
     def _load(self, path: Path) -> list[Array]:
         """Return one file's columns."""
         raise NotImplementedError
+
+    def _settings(self) -> object:
+        return super()._settings(), self.usage
 
     @functools.cached_property
     def _arrays(self) -> list[Array]:
@@ -114,3 +118,11 @@ class MnistDataset(_Classic):
         if content[:4] != bytes([0, 0, 8, rank]) or len(content) != start + math.prod(shape):
             raise RuntimeError(f"{self._name}: {path} is not a whole IDX file of {rank} axes")
         return np.frombuffer(content, np.uint8, offset=start).reshape(shape)
+
+
+class FashionMnistDataset(MnistDataset):
+    """Fashion-MNIST, whose files and columns are laid out as `MnistDataset`'s are."""
+
+
+class KMnistDataset(MnistDataset):
+    """Kuzushiji-MNIST, whose files and columns are laid out as `MnistDataset`'s are."""

@@ -13,7 +13,8 @@ from sporeform.dataset._arguments import Names, column_names
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.rows import Rows, as_value, each
 from sporeform.dataset._engine.runs import Run, row_error
-from sporeform.dataset.sources.base import IndexedSource, Order, streamed
+from sporeform.dataset.samplers import choose_sampler
+from sporeform.dataset.sources.base import IndexedSource, streamed
 
 
 class GeneratorDataset(IndexedSource):
@@ -49,8 +50,12 @@ class GeneratorDataset(IndexedSource):
         max_rowsize: int = 6,
     ) -> None:
         name = type(self).__name__
-        order = Order(name, num_samples, shuffle, sampler, num_shards, shard_id, ValueError)
-        super().__init__(_checked(name, "column_names", column_names), num_parallel_workers, order)
+        sampler = choose_sampler(
+            name, num_samples, shuffle, sampler, num_shards, shard_id, ValueError
+        )
+        super().__init__(
+            _checked(name, "column_names", column_names), num_parallel_workers, sampler
+        )
         self.source = source
         self._indexed = hasattr(source, "__getitem__")
         self._turn = threading.Lock()
@@ -67,7 +72,7 @@ class GeneratorDataset(IndexedSource):
     def _open(self) -> Iterator[Any]:
         source = self.source
         rows = source if hasattr(source, "__iter__") else source()
-        return itertools.islice(rows, self._order.limit)
+        return itertools.islice(rows, self.sampler.num_samples or None)
 
     def _convert(self, row: Any) -> Values:
         """Copy a row now, since sources may reuse their arrays."""
@@ -92,7 +97,7 @@ class GeneratorDataset(IndexedSource):
             raise row_error(self._origin((index,)), error) from error
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
-        indices = self._order.indices(self._length(), epoch) if self._indexed else None
+        indices = self._indices(epoch) if self._indexed else None
         yield from streamed(self, self._fetch(indices), epoch)
 
     def _read(self, items: Array) -> Rows:

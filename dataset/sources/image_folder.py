@@ -11,7 +11,8 @@ from sporeform.core import rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Values
 from sporeform.dataset._engine.rows import Rows, each
-from sporeform.dataset.sources.base import IndexedSource, Order, existing_folder
+from sporeform.dataset.samplers import choose_sampler
+from sporeform.dataset.sources.base import IndexedSource, existing_folder
 
 
 def _visible(folder: str) -> list[os.DirEntry[str]]:
@@ -64,8 +65,8 @@ class ImageFolderDataset(IndexedSource):
         decrypt: Any = None,
     ) -> None:
         name = type(self).__name__
-        order = Order(name, num_samples, shuffle, sampler, num_shards, shard_id)
-        super().__init__(("image", "label"), num_parallel_workers, order)
+        sampler = choose_sampler(name, num_samples, shuffle, sampler, num_shards, shard_id)
+        super().__init__(("image", "label"), num_parallel_workers, sampler)
         self.dataset_dir = existing_folder(name, dataset_dir)
         rules.require(name, "extensions", extensions, rules.OrNone(rules.Instance(list, tuple)))
         self._extensions = {
@@ -117,6 +118,20 @@ class ImageFolderDataset(IndexedSource):
 
     def _length(self) -> int:
         return len(self._files[0])
+
+    def _column(self, name: str) -> Array:
+        return self._files[1] if name == "label" else super()._column(name)
+
+    def _settings(self) -> object:
+        return super()._settings(), os.path.basename(self.dataset_dir), self._classes, self._decode
+
+    def get_class_indexing(self) -> dict[str, int]:
+        """Return the label of each class folder."""
+        return dict(self._labels or self._classes)
+
+    def num_classes(self) -> int:
+        """Return the number of class folders."""
+        return len(self.get_class_indexing())
 
     def _origin(self, item: int) -> str:
         return self._files[0][item]

@@ -6,9 +6,37 @@ from collections.abc import Iterator
 import numpy as np
 
 from sporeform.core import rules
+from sporeform.core.streams import Stream
 from sporeform.dataset._dataset import Dataset, Stage
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.runs import Run, join, regroup
+
+
+def taken(runs: Iterator[Run], count: int | None) -> Iterator[Run]:
+    """Yield the first `count` rows, or all for None, and ask for no run beyond them."""
+    for run in runs:
+        yield run[:count]
+        if count is not None and (count := count - len(run)) <= 0:
+            return
+
+
+def shuffled(runs: Iterator[Run], size: int, rng: Stream) -> Iterator[Run]:
+    """Draw each row at random from a sliding buffer of `size` rows."""
+    # Taking in a quarter of the buffer at a time keeps the cost per row constant.
+    sizes = itertools.chain([size], itertools.repeat(size // 4 + 1))
+    arrivals = regroup(runs, sizes)
+    if (buffer := next(arrivals, None)) is None:
+        return
+    for run in arrivals:
+        slots, leaving = list(range(size)), []
+        for newcomer in range(size, size + len(run)):
+            slot = rng.integer(0, size - 1)
+            leaving.append(slots[slot])
+            slots[slot] = newcomer
+        both = join([buffer, run])
+        buffer = both[np.array(slots)]
+        yield both[np.array(leaving)]
+    yield buffer[rng.permutation(len(buffer))]
 
 
 class Shuffle(Stage):
@@ -19,22 +47,8 @@ class Shuffle(Stage):
         self._size: int = rules.require("shuffle", "buffer_size", buffer_size, rules.Int(2))
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
-        rng, size = epoch.stream("shuffle", self._depth), self._size
-        # Taking in a quarter of the buffer at a time keeps the cost per row constant.
-        sizes = itertools.chain([size], itertools.repeat(size // 4 + 1))
-        arrivals = regroup(self._parent._runs(epoch), sizes)
-        if (buffer := next(arrivals, None)) is None:
-            return
-        for run in arrivals:
-            slots, leaving = list(range(size)), []
-            for newcomer in range(size, size + len(run)):
-                slot = rng.integer(0, size - 1)
-                leaving.append(slots[slot])
-                slots[slot] = newcomer
-            both = join([buffer, run])
-            buffer = both[np.array(slots)]
-            yield both[np.array(leaving)]
-        yield buffer[rng.permutation(len(buffer))]
+        rng = epoch.stream("shuffle", self._depth)
+        return shuffled(self._parent._runs(epoch), self._size, rng)
 
 
 class Repeat(Stage):

@@ -1,0 +1,210 @@
+"""Rows that are in memory already, or made up."""
+
+import copy
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sporeform.core import dtypes, rules, seeding
+from sporeform.core.deferred import Array, Gather, as_array
+from sporeform.core.operation import Values
+from sporeform.core.streams import Stream
+from sporeform.dataset import _arguments
+from sporeform.dataset._arguments import Names
+from sporeform.dataset._engine.rows import Column, Rows, as_value, each
+from sporeform.dataset._engine.runs import objects
+from sporeform.dataset.samplers import SequentialSampler, choose_sampler
+from sporeform.dataset.sources.base import ArraySource, IndexedSource
+
+
+def _as_column(owner: str, name: str, data: Any) -> Array:
+    """Copy a column into one array, or into an array of objects if its rows are irregular."""
+    try:
+        array = as_array(data)
+    except TypeError:
+        try:
+            return objects(copy.deepcopy(as_value(row)) for row in data)
+        except TypeError as error:
+            raise TypeError(f"{owner}: column {name!r}: {error}") from None
+    if not array.ndim:
+        raise ValueError(f"{owner}: column {name!r} has no axis to slice")
+    keep = isinstance(data, np.memmap | list)
+    return np.ascontiguousarray(array) if keep else array.copy()
+
+
+class _InMemory(ArraySource):
+    """A subclass sets `_data`."""
+
+    _data: list[Array]
+
+    @property
+    def _arrays(self) -> list[Array]:
+        return self._data
+
+    def _read(self, items: Array) -> Rows:
+        columns: list[Column] = [
+            list(map(copy.deepcopy, array[items]))
+            if array.dtype == object
+            else Gather(array, items)
+            for array in self._data
+        ]
+        return Rows(columns, len(items))
+
+
+class NumpySlicesDataset(_InMemory):
+    """One row for each position along the first axis of some arrays. It shuffles by default.
+
+    Args:
+        data: An array or a list for one column, or a tuple or dict of them for several. It is
+            copied, unless it is a `numpy.memmap`.
+        column_names: By default the dict's keys, or ``column_0``, ``column_1`` and so on.
+
+    The other arguments are `ImageFolderDataset`'s.
+
+    Examples:
+        >>> data = ds.NumpySlicesDataset({"x": [[1, 2], [3, 4]], "y": [0, 1]}, shuffle=False)
+        >>> [(x.tolist(), y.item()) for x, y in data.create_tuple_iterator(output_numpy=True)]
+        [([1, 2], 0), ([3, 4], 1)]
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        column_names: Names | None = None,
+        num_samples: int | None = None,
+        num_parallel_workers: int = 1,
+        shuffle: bool | None = None,
+        sampler: Any = None,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+    ) -> None:
+        name = type(self).__name__
+        rules.require(name, "data", data, rules.Instance(list, tuple, dict, np.ndarray))
+        columns = data if isinstance(data, tuple) else [data]
+        names: Any = [f"column_{i}" for i in range(len(columns))]
+        if isinstance(data, dict):
+            names, columns = list(data), list(data.values())
+        if not columns:
+            raise ValueError(f"{name}: data is empty")
+        names = _arguments.column_names(name, "column_names", column_names or names)
+        if len(names) != len(columns):
+            raise ValueError(f"{name}: got {len(names)} name(s) for {len(columns)} column(s)")
+        order = num_samples, shuffle, sampler, num_shards, shard_id
+        super().__init__(names, num_parallel_workers, choose_sampler(name, *order, ValueError))
+        self._data = [_as_column(name, *pair) for pair in zip(names, columns, strict=True)]
+        lengths = [len(column) for column in self._data]
+        if min(lengths) != max(lengths) or not lengths[0]:
+            raise ValueError(f"{name}: columns must be equally long and not empty, got {lengths}")
+
+
+class PaddedDataset(_InMemory):
+    """The given rows, in order. Add it to a dataset with ``+``, so that shards come out equal.
+
+    Args:
+        padded_samples: A list of dicts from column name to value.
+
+    Examples:
+        >>> len(ds.NumpySlicesDataset({"x": [1, 2, 3]})), len(ds.PaddedDataset([{"x": -1}]))
+        (3, 1)
+    """
+
+    def __init__(self, padded_samples: Sequence[Mapping[str, Any]]) -> None:
+        name = type(self).__name__
+        rows = rules.require(name, "padded_samples", padded_samples, rules.Items(_DICT))
+        names = _arguments.column_names(name, "the keys of a sample", list(rows[0]))
+        if any(row.keys() != rows[0].keys() for row in rows):
+            raise ValueError(f"{name}: all samples must have the keys {list(names)}")
+        super().__init__(names, 1, SequentialSampler())
+        self._data = [objects(copy.deepcopy(as_value(row[key])) for row in rows) for key in names]
+
+
+class RandomDataset(IndexedSource):
+    """Rows of random numbers, which stay the same from epoch to epoch.
+
+    Args:
+        total_rows: How many rows there are. By default the schema's number, or else a random one.
+        schema: A `Schema`, or the path of its JSON file. An extent of -1 is drawn for each row.
+            By default, a few columns of random types and shapes, named ``c0``, ``c1`` and so on.
+        columns_list: The schema's columns to give. By default, all.
+
+    The other arguments are `ImageFolderDataset`'s.
+
+    Examples:
+        >>> len(ds.RandomDataset(total_rows=5))
+        5
+    """
+
+    def __init__(
+        self,
+        total_rows: int | None = None,
+        schema: Any = None,
+        columns_list: Names | None = None,
+        num_samples: int | None = None,
+        num_parallel_workers: int | None = None,
+        cache: Any = None,
+        shuffle: bool | None = None,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+    ) -> None:
+        name = type(self).__name__
+        self._rng = rng = seeding.eager_stream()
+        rules.require(name, "total_rows", total_rows, rules.OrNone(rules.Int(0)))
+        if schema is None:
+            layouts = {f"c{i}": _random_layout(rng) for i in range(rng.integer(1, 4))}
+        else:
+            layouts, schema_rows = read_schema(name, schema)
+            total_rows = total_rows or schema_rows
+        names = _arguments.column_names(name, "columns_list", columns_list or list(layouts))
+        _arguments.positions(name, names, list(layouts))
+        sampler = choose_sampler(name, num_samples, shuffle, None, num_shards, shard_id)
+        super().__init__(names, num_parallel_workers, sampler)
+        self._layouts = [layouts[column] for column in names]
+        self._total = total_rows or rng.integer(1, 1024)
+
+    def _length(self) -> int:
+        return self._total
+
+    def _read(self, items: Array) -> Rows:
+        return each(self._row, items.tolist())
+
+    def _row(self, index: int) -> Values:
+        rng = self._rng.fork(index).numpy()
+        return tuple(_random_array(rng, *layout) for layout in self._layouts)
+
+
+#: A column's type, and its shape if that is known.
+Layout = tuple[np.dtype[Any], Sequence[int] | None]
+_DICT = rules.Instance(dict)
+_MAX_EXTENT = 32
+
+
+def read_schema(owner: str, schema: Any) -> tuple[dict[str, Layout], int | None]:
+    """Return the columns and the number of rows of a `Schema`, or of its JSON file."""
+    import json
+
+    if isinstance(schema, str | os.PathLike):
+        from sporeform import dataset
+
+        schema = vars(dataset)["Schema"](schema)
+    if not hasattr(schema, "to_json"):
+        raise TypeError(f"{owner}: schema must be a Schema or a path, got {schema!r}")
+    content = json.loads(schema.to_json())
+    columns = content["columns"]
+    layouts = {c["name"]: (dtypes.as_numpy(c["type"]), c.get("shape")) for c in columns}
+    return layouts, content.get("numRows")
+
+
+def _random_layout(rng: Stream) -> Layout:
+    kind = ["?", "i1", "u1", "i2", "i4", "i8", "f4", "f8"][rng.integer(0, 7)]
+    return np.dtype(kind), [rng.integer(1, _MAX_EXTENT) for _ in range(rng.integer(1, 3))]
+
+
+def _random_array(rng: "np.random.Generator", dtype: Any, shape: Sequence[int] | None) -> Array:
+    extents = [-1] if shape is None else shape
+    size = [int(rng.integers(1, _MAX_EXTENT)) if extent < 0 else extent for extent in extents]
+    if dtype.kind in "iu":
+        return rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, size, dtype, endpoint=True)
+    numbers = rng.random(size)
+    return np.asarray(numbers < 0.5 if dtype.kind == "b" else numbers).astype(dtype)
