@@ -2,7 +2,7 @@
 
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,37 @@ class Container(TensorOperation):
         return value
 
 
+class OnColumn(Container):
+    """An op that replaces one of several columns, given by index or by name."""
+
+    def __init__(self, column: int | str, transform: Transform) -> None:
+        self.column, self.op = column, as_operation(transform)
+
+    def _members(self) -> Iterable[Transform]:
+        return (self.op,)
+
+    def among(self, names: Sequence[object]) -> "OnColumn":
+        """Return this step with its column's name turned into an index."""
+        if isinstance(self.column, int):
+            return self
+        if self.column not in names:
+            known = f"the names are {list(names)}" if names else "these arrays have only indices"
+            raise RuntimeError(f"Pipeline: no array is named {self.column!r}; {known}")
+        return OnColumn(names.index(self.column), self.op)
+
+    def _run(self, values: Values, rng: Stream) -> Values:
+        index = int(self.column)
+        if index >= len(values):
+            known = list(range(len(values)))
+            raise RuntimeError(f"Pipeline: no array has index {index}; the indices are {known}")
+        out = self.op._run(values[index : index + 1], rng)
+        if len(out) != 1:
+            raise RuntimeError(
+                f"Pipeline: a step must give 1 array, {self.op._name} gave {len(out)}"
+            )
+        return values[:index] + out + values[index + 1 :]
+
+
 def writable(value: Any) -> Any:
     """Copy a read-only array. Sources mark what they keep as read-only, so no one can change it."""
     return value.copy() if isinstance(value, np.ndarray) and not value.flags.writeable else value
@@ -127,6 +158,7 @@ class Chain:
     Args:
         seen: Those counts so far, when this chain continues another. It is updated.
         in_map: Whether to follow ``map``'s rule for PIL images that come from plain functions.
+        names: The names of the columns, for links that pick theirs by name.
     """
 
     def __init__(
@@ -134,6 +166,7 @@ class Chain:
         transforms: Iterable[Transform],
         seen: Counter[str] | None = None,
         in_map: bool = False,
+        names: Sequence[object] = (),
     ) -> None:
         seen = Counter() if seen is None else seen
         self.links: list[tuple[TensorOperation, int]] = []
@@ -142,7 +175,9 @@ class Chain:
             if in_map and after_function and self._is_dual(op):
                 self.links.append((_ToArrays(), 0))
             after_function = isinstance(op, Function)
-            name = type(op).__name__
+            if isinstance(op, OnColumn):
+                op = op.among(names)
+            name = type(op.op if isinstance(op, OnColumn) else op).__name__
             self.links.append((op, seeding.salt(name, seen[name])))
             seen[name] += 1
 
@@ -158,16 +193,26 @@ class Chain:
 
     def run_block(self, block: Block, rngs: Streams) -> tuple[Block, int]:
         """Take many rows through the first links that can; return the result and their count."""
+        done = self.run_blocks(columns := [block], rngs)
+        return columns[0], done
+
+    def run_blocks(self, columns: list[Any], rngs: Streams) -> int:
+        """Do likewise for several columns, in place. One that is a list holds separate rows."""
         for done, (op, salt) in enumerate(self.links):
+            index = 0 if len(columns) == 1 else len(columns)
+            if isinstance(op, OnColumn):
+                index, op = int(op.column), op.op
+            if index >= len(columns) or isinstance(columns[index], list):
+                return done
             try:
-                out = op._run_block(block, rngs.fork(salt) if op._random else rngs)
+                out = op._run_block(columns[index], rngs.fork(salt) if op._random else rngs)
             except Exception:
                 # Running the rows singly finds the one at fault, and raises this again.
                 out = None
             if not isinstance(out, np.ndarray | Deferred):
-                return block, done
-            block = out
-        return block, len(self.links)
+                return done
+            columns[index] = out
+        return len(self.links)
 
 
 _CALL = TensorOperation.__call__

@@ -13,6 +13,7 @@ from sporeform.transforms._composition import (
 from sporeform.transforms._constants import Fill, Mask, PadEnd, Relational
 from sporeform.transforms._indexing import Concatenate, Duplicate, Slice
 from sporeform.transforms._labels import OneHot, Unique
+from sporeform.transforms._pipeline import Pipeline
 
 __all__ = [
     "Compose",
@@ -22,6 +23,7 @@ __all__ = [
     "Mask",
     "OneHot",
     "PadEnd",
+    "Pipeline",
     "PyTensorOperation",
     "RandomApply",
     "RandomChoice",

@@ -1,5 +1,6 @@
 """Ops that run other ops."""
 
+import functools
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -72,14 +73,20 @@ class Compose(_Composite):
     _transparent = True
 
     def _prepare(self) -> None:
-        self._chain = Chain(self.transforms)
-        self._first = self._chain.links[0][0]
+        ops = list(flatten(self.transforms))
+        self._first = ops[0] if ops else Container()
         self._gives_tuple = takes_pil(self)
-        # Where the result is an array, so are the PIL images that functions hand to ops.
-        converts = not self._gives_tuple and any(
-            type(op) is Function for op, _ in self._chain.links
-        )
-        self._array_chain = Chain(self.transforms, in_map=True) if converts else None
+        self._converts = not self._gives_tuple and any(type(op) is Function for op in ops)
+
+    # The chains wait for a direct call: in `map`, a Pipeline among the members learns its names.
+    @functools.cached_property
+    def _chain(self) -> Chain:
+        return Chain(self.transforms)
+
+    @functools.cached_property
+    def _array_chain(self) -> Chain:
+        """Where the result is an array, so are the PIL images that functions hand to ops."""
+        return Chain(self.transforms, in_map=True)
 
     def _from_user(self, value: Any) -> Any:
         if type(self._first) is Function and not self._gives_tuple:
@@ -87,7 +94,7 @@ class Compose(_Composite):
         return self._first._from_user(value)
 
     def _run(self, values: Values, rng: Stream) -> Values:
-        if self._array_chain is None or any(map(libs.is_pil, values)):
+        if not self._converts or any(map(libs.is_pil, values)):
             return self._chain.run(values, rng)
         return tuple(
             self._as_array(out) if isinstance(out, _PLAIN_DATA) or libs.is_pil(out) else out

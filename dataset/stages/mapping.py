@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from sporeform.core import rules
-from sporeform.core.chain import TRANSFORMS, Chain, Function, leaves
+from sporeform.core.chain import TRANSFORMS, Chain, Function, OnColumn, flatten, leaves
 from sporeform.core.operation import Values
 from sporeform.core.streams import Stream, Streams
 from sporeform.dataset import config
@@ -36,11 +36,10 @@ class _MapStep:
 
     def __call__(self, rows: Rows, keys: Keys) -> Rows:
         rngs = Streams(keys).fork(self.salt)
-        inputs, start = [rows.columns[i] for i in self.inputs], 0
-        if len(inputs) == 1 and not isinstance(inputs[0], list):
-            inputs[0], start = self.chain.run_block(inputs[0], rngs)
-            if start == len(self.chain.links) and len(self.outputs) == 1:
-                return Rows(place(rows.columns, self.inputs, inputs), rows.size)
+        inputs = [rows.columns[i] for i in self.inputs]
+        start = self.chain.run_blocks(inputs, rngs)
+        if start == len(self.chain.links) and len(self.outputs) == len(inputs):
+            return Rows(place(rows.columns, self.inputs, inputs), rows.size)
         arguments = zip(*map(values, inputs), strict=True)
         done = each(functools.partial(self._row, start), arguments, rngs.split())
         columns = place(rows.columns, self.inputs, done.columns) if done.size else []
@@ -71,6 +70,8 @@ class Map(Stage):
         super().__init__(parent)
         listed = operations if isinstance(operations, list | tuple) else [operations]
         self.operations = rules.require("map", "operations", listed, TRANSFORMS)
+        # Later edits of a Pipeline must not change this dataset.
+        self._ops = tuple(flatten(self.operations))
         self._inputs = None if inputs is None else column_names("map", "input_columns", inputs)
         self._outputs = None if outputs is None else column_names("map", "output_columns", outputs)
         self._workers = max(self._workers, config._worker_count("map", workers))
@@ -82,7 +83,8 @@ class Map(Stage):
     def _columns(self) -> tuple[tuple[str, ...], tuple[str, ...], list[int], tuple[str, ...]]:
         """Return the parent's names, the inputs' names and positions, and the outputs' names."""
         names = self._parent._names()
-        inputs = self._inputs or names[:1]
+        picks_columns = all(isinstance(op, OnColumn) for op in self._ops)
+        inputs = self._inputs or (names if picks_columns else names[:1])
         return names, inputs, positions("map", inputs, names), self._outputs or inputs
 
     def _names(self) -> tuple[str, ...]:
@@ -96,7 +98,7 @@ class Map(Stage):
         seen: Counter[str] = Counter()
         for name in self._columns()[1]:
             seen |= self._parent._ops_seen(name)
-        return Chain(self.operations, seen, in_map=True), seen
+        return Chain(self._ops, seen, in_map=True, names=self._columns()[1]), seen
 
     def _ops_seen(self, column: str) -> Counter[str]:
         return self._chain()[1] if column in self._columns()[3] else super()._ops_seen(column)

@@ -1,0 +1,48 @@
+"""The general transforms, on data as large as the picture, and on labels."""
+
+import numpy as np
+import torch
+
+from vision_cases import Case, as_float
+
+
+def labels(image):
+    return image[:, 0, 0].astype(np.int64) % 100
+
+
+def flips(v):
+    return [v.RandomHorizontalFlip(1), v.RandomVerticalFlip(1)]
+
+
+def cases(height, width):
+    for name, inputs in [("float32", np.asarray), ("uint8", as_float), ("float16", as_float)]:
+        yield Case(
+            f"TypeCast to {name}",
+            lambda v, name=name: v.TypeCast(name),
+            lambda t, name=name: t.ToDtype(getattr(torch, name)),
+            inputs=inputs,
+        )
+    yield Case(
+        "OneHot",
+        lambda v: v.OneHot(100),
+        lambda t: lambda x: torch.nn.functional.one_hot(x, 100),
+        inputs=labels,
+    )
+    yield Case("Fill", lambda v: v.Fill(7))
+    yield Case("Mask", lambda v: v.Mask(v.Relational.GT, 127))
+    yield Case("PadEnd", lambda v: v.PadEnd([height + 8, width + 8, 3], 7))
+    yield Case("Slice", lambda v: v.Slice(slice(1, height - 1), slice(1, width - 1)))
+    yield Case("Slice of channels", lambda v: v.Slice(None, None, [2, 0]))
+    yield Case("Concatenate", lambda v: v.Concatenate(), inputs=lambda x: (x.ravel(), x.ravel()))
+    yield Case("Duplicate", lambda v: v.Duplicate())
+    yield Case("Unique", lambda v: v.Unique())
+    yield Case("Unique int32", lambda v: v.Unique(), inputs=lambda x: x @ np.int32([1, 9, 81]))
+    for name, more in [("Compose", ()), ("RandomApply", (1.0,)), ("RandomChoice", ())]:
+        yield Case(
+            f"{name} of flips",
+            lambda v, name=name, more=more: getattr(v, name)(flips(v), *more),
+            lambda t, name=name, more=more: getattr(t, name)(flips(t), *more),
+        )
+    yield Case(
+        "RandomOrder of flips", lambda v: v.RandomOrder(flips(v)), lambda t: t.RandomOrder(flips(t))
+    )
