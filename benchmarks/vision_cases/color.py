@@ -1,0 +1,191 @@
+"""The colour ops. Optional ones always fire, so that every library does the work on every call."""
+
+from vision_cases import Case, as_float, as_pil
+
+
+def _functional(name, *arguments):
+    return lambda v2: lambda image: getattr(v2.functional, name)(image, *arguments)
+
+
+def _jitter(a, brightness=(1, 1), contrast=(1, 1), saturation=(1, 1), hue=(0, 0)):
+    return a.ColorJitter(brightness, contrast, saturation, hue, p=1)
+
+
+def _planar_floats(image):
+    return as_float(image).transpose(2, 0, 1).copy()
+
+
+def _on_pil_too(case):
+    return [case, Case(f"{case.name} PIL", case.op, case.torchvision, inputs=as_pil)]
+
+
+def _on_floats(case):
+    return Case(f"{case.name} float32", case.op, case.torchvision, case.albumentations, as_float)
+
+
+def cases(height, width):
+    brightness = Case(
+        "AdjustBrightness",
+        lambda v: v.AdjustBrightness(1.3),
+        _functional("adjust_brightness", 1.3),
+        lambda a: a.RandomBrightnessContrast((0, 0), (0.3, 0.3), p=1),
+    )
+    jitter = Case(
+        "RandomColorAdjust",
+        lambda v: v.RandomColorAdjust(0.4, 0.4, 0.4),
+        lambda v2: v2.ColorJitter(0.4, 0.4, 0.4),
+        lambda a: _jitter(a, 0.4, 0.4, 0.4),
+    )
+    blur = Case(
+        "GaussianBlur 5",
+        lambda v: v.GaussianBlur(5, 1.1),
+        _functional("gaussian_blur", 5, 1.1),
+        lambda a: a.GaussianBlur((5, 5), (1.1, 1.1), p=1),
+    )
+    dual = [
+        brightness,
+        jitter,
+        Case(
+            "AdjustContrast",
+            lambda v: v.AdjustContrast(1.3),
+            _functional("adjust_contrast", 1.3),
+            lambda a: _jitter(a, contrast=(1.3, 1.3)),
+        ),
+        Case(
+            "AdjustSaturation",
+            lambda v: v.AdjustSaturation(1.3),
+            _functional("adjust_saturation", 1.3),
+            lambda a: _jitter(a, saturation=(1.3, 1.3)),
+        ),
+        Case(
+            "AdjustHue",
+            lambda v: v.AdjustHue(0.1),
+            _functional("adjust_hue", 0.1),
+            lambda a: _jitter(a, hue=(0.1, 0.1)),
+        ),
+        Case(
+            "AdjustGamma",
+            lambda v: v.AdjustGamma(0.8),
+            _functional("adjust_gamma", 0.8),
+            lambda a: a.RandomGamma((80, 80), p=1),
+        ),
+        Case(
+            "AutoContrast",
+            lambda v: v.AutoContrast(),
+            _functional("autocontrast"),
+            lambda a: a.AutoContrast(method="pil", p=1),
+        ),
+        Case(
+            "Equalize", lambda v: v.Equalize(), _functional("equalize"), lambda a: a.Equalize(p=1)
+        ),
+        Case("Invert", lambda v: v.Invert(), _functional("invert"), lambda a: a.InvertImg(p=1)),
+    ]
+    return [
+        *(each for case in dual for each in _on_pil_too(case)),
+        *map(_on_floats, [brightness, jitter, blur]),
+        blur,
+        Case(
+            "GaussianBlur 23",
+            lambda v: v.GaussianBlur(23, 3.5),
+            albumentations=lambda a: a.GaussianBlur((23, 23), (3.5, 3.5), p=1),
+        ),
+        Case(
+            "AdjustSharpness",
+            lambda v: v.AdjustSharpness(1.7),
+            _functional("adjust_sharpness", 1.7),
+            lambda a: a.Sharpen(p=1),
+        ),
+        Case(
+            "Solarize",
+            lambda v: v.Solarize(128),
+            _functional("solarize", 128),
+            lambda a: a.Solarize(p=1),
+        ),
+        Case(
+            "Posterize",
+            lambda v: v.Posterize(4),
+            _functional("posterize", 4),
+            lambda a: a.Posterize(4, p=1),
+        ),
+        Case(
+            "ConvertColor to grey",
+            lambda v: v.ConvertColor(v.ConvertMode.COLOR_RGB2GRAY),
+            lambda v2: v2.Grayscale(),
+            lambda a: a.ToGray(1, p=1),
+        ),
+        Case(
+            "ConvertColor to BGR",
+            lambda v: v.ConvertColor(v.ConvertMode.COLOR_RGB2BGR),
+            _functional("permute_channels", [2, 1, 0]),
+        ),
+        Case("Grayscale", lambda v: v.Grayscale(), lambda v2: v2.Grayscale(), inputs=as_pil),
+        Case(
+            "RandomGrayscale",
+            lambda v: v.RandomGrayscale(1.0),
+            lambda v2: v2.RandomGrayscale(1),
+            inputs=as_pil,
+        ),
+        # MindSpore takes seconds for one 1080p image.
+        *(
+            Case(
+                name,
+                lambda v, n=name: getattr(v, n)(),
+                inputs=_planar_floats,
+                mindspore=height < 500,
+            )
+            for name in ("RgbToHsv", "HsvToRgb")
+        ),
+        Case(
+            "RandomAdjustSharpness",
+            lambda v: v.RandomAdjustSharpness(1.7, 1),
+            lambda v2: v2.RandomAdjustSharpness(1.7, 1),
+            lambda a: a.Sharpen(p=1),
+        ),
+        Case(
+            "RandomAutoContrast",
+            lambda v: v.RandomAutoContrast(2, prob=1),
+            albumentations=lambda a: a.AutoContrast(2, method="pil", p=1),
+        ),
+        Case(
+            "RandomColor",
+            lambda v: v.RandomColor(),
+            lambda v2: v2.ColorJitter(saturation=0.9),
+            lambda a: _jitter(a, saturation=0.9),
+        ),
+        Case(
+            "RandomColorAdjust with hue",
+            lambda v: v.RandomColorAdjust(0.4, 0.4, 0.4, 0.1),
+            lambda v2: v2.ColorJitter(0.4, 0.4, 0.4, 0.1),
+            lambda a: _jitter(a, 0.4, 0.4, 0.4, 0.1),
+        ),
+        Case(
+            "RandomEqualize",
+            lambda v: v.RandomEqualize(1),
+            lambda v2: v2.RandomEqualize(1),
+            lambda a: a.Equalize(p=1),
+        ),
+        Case(
+            "RandomInvert",
+            lambda v: v.RandomInvert(1),
+            lambda v2: v2.RandomInvert(1),
+            lambda a: a.InvertImg(p=1),
+        ),
+        Case(
+            "RandomLighting",
+            lambda v: v.RandomLighting(0.1),
+            albumentations=lambda a: a.RGBShift(p=1),
+        ),
+        Case(
+            "RandomPosterize",
+            lambda v: v.RandomPosterize((4, 7)),
+            lambda v2: v2.RandomPosterize(4, 1),
+            lambda a: a.Posterize((4, 7), p=1),
+        ),
+        Case("RandomSharpness", lambda v: v.RandomSharpness(), None, lambda a: a.Sharpen(p=1)),
+        Case(
+            "RandomSolarize",
+            lambda v: v.RandomSolarize(),
+            lambda v2: v2.RandomSolarize(128, 1),
+            lambda a: a.Solarize((0, 1), p=1),
+        ),
+    ]
