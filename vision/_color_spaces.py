@@ -9,6 +9,7 @@ from sporeform.core.deferred import Array, resolved
 from sporeform.core.operation import PyTensorOperation, operation
 from sporeform.core.streams import Stream
 from sporeform.vision._base import ImageTensorOperation
+from sporeform.vision._floats import convert_hsv
 from sporeform.vision._retouching import COLOR_DTYPES
 from sporeform.vision.utils import ConvertMode
 
@@ -108,8 +109,7 @@ class OnArrays(PyTensorOperation):
 class _HsvConversion(OnArrays):
     is_hwc: bool = False
 
-    def _convert(self, first: Array, second: Array, third: Array) -> tuple[Array, Array, Array]:
-        raise NotImplementedError
+    _from_hsv = False
 
     def _apply(self, image: Array) -> Array:
         axis = -1 if self.is_hwc else -3
@@ -118,8 +118,9 @@ class _HsvConversion(OnArrays):
             raise self._error(f"takes {wanted} or a batch of them, got {image.shape}", TypeError)
         # MindSpore computes on NumPy scalars, which NumPy 1 widens and NumPy 2 does not.
         dtype = (image.dtype.type(1) / 6.0).dtype
-        planes = np.moveaxis(image, axis, 0).astype(np.promote_types(dtype, "f4"), order="C")
-        return np.stack(self._convert(*planes), axis).astype(dtype, copy=False)
+        gap = 1 if self.is_hwc else image.shape[-2] * image.shape[-1]
+        out = convert_hsv(image, gap, self._from_hsv, dtype.itemsize > 4)
+        return out.astype(dtype, copy=False)
 
 
 class RgbToHsv(_HsvConversion):
@@ -133,14 +134,6 @@ class RgbToHsv(_HsvConversion):
         array([[[0.5, 1. , 0.5]]])
     """
 
-    def _convert(self, red: Array, green: Array, blue: Array) -> tuple[Array, Array, Array]:
-        value = np.maximum(np.maximum(red, green), blue)
-        spread = value - np.minimum(np.minimum(red, green), blue)
-        span = np.where(spread == 0, 1, spread)
-        others = np.where(green == value, (blue - red) / span + 2, (red - green) / span + 4)
-        hue = np.where(red == value, (green - blue) / span, others) / 6
-        return hue + (hue < 0), spread / np.where(value == 0, 1, value), value
-
 
 class HsvToRgb(_HsvConversion):
     """Convert an HSV array, or a batch of them, to RGB as `colorsys` does. Hue runs from 0 to 1.
@@ -153,14 +146,4 @@ class HsvToRgb(_HsvConversion):
         array([[[0. , 0.5, 0.5]]])
     """
 
-    def _convert(self, hue: Array, saturation: Array, value: Array) -> tuple[Array, Array, Array]:
-        sixths = (hue - np.floor(hue)) * 6
-
-        def channel(share: Array) -> Array:
-            return value * (1 - saturation * share.clip(0, 1))
-
-        return (
-            channel(2 - abs(sixths - 3)),
-            channel(abs(sixths - 2) - 1),
-            channel(abs(sixths - 4) - 1),
-        )
+    _from_hsv = True

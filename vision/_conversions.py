@@ -8,6 +8,7 @@ from sporeform.core import libs
 from sporeform.core.deferred import Deferred
 from sporeform.core.operation import Block, PyTensorOperation
 from sporeform.transforms import TypeCast
+from sporeform.vision._pillow import from_pil, to_pil
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -17,7 +18,7 @@ def without_pillow(value: Any) -> Any:
     """Turn a PIL image, or a deferred value that stands for one, into its array."""
     if isinstance(value, Deferred):
         return value.plain()
-    return np.array(value) if libs.is_pil(value) else value
+    return from_pil(value) if libs.is_pil(value) else value
 
 
 class ToType(TypeCast):
@@ -67,7 +68,7 @@ class ToPIL(PyTensorOperation):
             wanted = "(H, W), or (H, W, C) with up to 4 channels"
             raise self._error(f"takes {wanted}, got shape {image.shape}", ValueError)
         try:
-            return libs.Image.fromarray(image[..., 0] if image.shape[2:] == (1,) else image)
+            return to_pil(image[..., 0] if image.shape[2:] == (1,) else image)
         except TypeError:
             found = f"{image.dtype} of shape {image.shape}"
             raise self._error(f"Pillow has no mode for {found}", TypeError) from None

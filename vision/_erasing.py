@@ -6,58 +6,18 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from sporeform.core import rules
-from sporeform.core.deferred import Array, Deferred, as_array
+from sporeform.core import libs, rules
+from sporeform.core.deferred import Deferred, as_array
 from sporeform.core.operation import Block, Kind, operation
 from sporeform.core.streams import Stream, Streams
 from sporeform.vision._base import CV_DTYPES, EXTENT, NUMERIC_DTYPES, ImageTensorOperation
+from sporeform.vision._floats import normal_noise
+from sporeform.vision._painted import Painted
 from sporeform.vision._retouching import saturated
 
 _POSITION = rules.Int(0)
 _VALUE = rules.Real(0, 255)
 _LEVEL = rules.Int(0, 255)
-
-
-class Painted(Deferred):
-    """An image or a block, and the patches to paint over it once it has been written out."""
-
-    __slots__ = ("dtype", "patches", "row", "shape", "source", "whole_shape")
-
-    def __init__(
-        self, source: Block, shape: tuple[int, ...], dtype: np.dtype[Any], is_block: bool = False
-    ) -> None:
-        self.source, self.whole_shape, self.dtype = source, shape, dtype
-        #: The shape of one image, and its index in a block.
-        self.shape = shape[is_block:]
-        self.row: tuple[int, ...] = ()
-        self.patches: list[tuple[tuple[Any, ...], Any]] = []
-
-    def paint(self, channels_last: bool, box: Sequence[int], value: Any) -> "Painted":
-        """Fill what lies inside the image of a (top, left, height, width) box."""
-        top, left, height, width = box
-        rows, columns = slice(max(top, 0), top + height), slice(max(left, 0), left + width)
-        window = (rows, columns) if channels_last else (..., rows, columns)
-        self.patches.append((self.row + window, value))
-        return self
-
-    def finish(self, out: Array) -> Array:
-        for window, value in self.patches:
-            out[window] = value
-        return out
-
-    def layout(self) -> tuple[tuple[int, ...], np.dtype[Any]]:
-        return self.whole_shape, self.dtype
-
-    def array(self) -> Array:
-        source = self.source
-        return self.finish(source.copy() if isinstance(source, np.ndarray) else source.array())
-
-    def write(self, out: Array) -> None:
-        if isinstance(self.source, np.ndarray):
-            out[...] = self.source
-        else:
-            self.source.write(out)
-        self.finish(out)
 
 
 class _Erasing(ImageTensorOperation):
@@ -66,24 +26,22 @@ class _Erasing(ImageTensorOperation):
     _min_rank = 3
     _dtypes = NUMERIC_DTYPES
 
-    def _painted(self, value: Any, is_block: bool) -> Painted:
+    def _accept(self, value: Any, is_block: bool = False) -> Painted:
         layout = value.layout() if isinstance(value, Deferred) else None
         if layout is None:
             value = value if type(value) is np.ndarray else self._as_array(value)
-            layout = value.shape, value.dtype
-        image = Painted(value, *layout, is_block)
+            image = Painted(value, value.shape, value.dtype, is_block)
+        else:
+            image = Painted(value, *layout, is_block)
         self._check(image.shape, image.dtype)
         return image
-
-    def _accept(self, value: Any) -> Any:
-        return self._painted(value, False)
 
     def _run_block(self, block: Block, rngs: Streams) -> Block | None:
         if getattr(self, "inplace", False) or not self._random:
             return None
-        image = self._painted(block, True)
+        image = self._accept(block, True)
         for row, rng in enumerate(rngs.split()):
-            image.row = (row,)
+            image.row = row
             self._apply(image, self._draw(image, rng))
         return image
 
@@ -127,7 +85,7 @@ class CutOut(_Erasing):
 
     def _apply(self, image: Painted, corners: list[list[int]]) -> Painted:
         for top, left in corners:
-            image.paint(self.is_hwc, (top, left, self.length, self.length), 0)
+            image.paint(self.is_hwc, top, left, self.length, self.length)
         return image
 
 
@@ -165,17 +123,13 @@ class Erase(_Erasing):
     def _prepare(self) -> None:
         colour = np.full(3, self.value, np.float32)
         self._colours = {dtype: saturated(colour, dtype) for dtype in CV_DTYPES}
-        self._is_grey = len(set(colour)) == 1
 
     def _apply(self, image: Painted) -> Block:
         box = self.top, self.left, self.height, self.width
         height, width, _ = image.shape
         if max(self.top, self.height) > height or max(self.left, self.width) > width:
             raise self._error(f"the box {box} does not fit in {height} by {width} pixels")
-        colour = self._colours[image.dtype]
-        # NumPy fills quickly from one number or a whole row, but not from one pixel.
-        visible = min(self.width, width - self.left)
-        image.paint(True, box, colour[0] if self._is_grey else colour[None].repeat(visible, 0))
+        image.paint(True, *box, self._colours[image.dtype])
         return _in_place(image) if self.inplace else image
 
 
@@ -213,25 +167,29 @@ class RandomErasing(_Erasing):
 
     _kind = Kind.PYTHON
 
-    def _painted(self, value: Any, is_block: bool) -> Painted:
-        if getattr(value, "pillow", not isinstance(value, np.ndarray | Deferred)):
+    def _accept(self, value: Any, is_block: bool = False) -> Painted:
+        if type(value) is not np.ndarray and (
+            libs.is_pil(value) or getattr(value, "pillow", False)
+        ):
             raise self._error("takes a (C, H, W) array, got a PIL image; add ToTensor", TypeError)
-        return super()._painted(value, is_block)
+        return _Erasing._accept(self, value, is_block)
 
     def _check(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
-        if len(shape) != 3 or isinstance(self.value, tuple) and shape[0] != 3:
-            wanted = "(3, H, W)" if isinstance(self.value, tuple) else "(C, H, W)"
-            raise self._error(f"takes a {wanted} array, got shape {shape}", ValueError)
-        super()._check(shape, dtype)
+        if len(shape) != 3 or dtype not in NUMERIC_DTYPES:
+            found = f"{dtype} of shape {shape}"
+            raise self._error(f"takes a (C, H, W) array of numbers, got {found}", ValueError)
+        if shape[0] != 3 and type(self.value) is tuple:
+            raise self._error(f"value has 3 numbers, but the shape is {shape}", ValueError)
 
     def _draw(self, image: Painted, rng: Stream) -> list[int]:
         """Return top, left, height, width and the noise's seed, or nothing."""
         _, full_height, full_width = image.shape
+        (least, most), (narrowest, widest) = self.scale, self.ratio
         for _ in range(self.max_attempts if rng.chance(self.prob) else 0):
-            area = full_height * full_width * rng.uniform(*self.scale)
-            ratio = rng.uniform(*self.ratio)
-            width = round(math.sqrt(area * ratio))
-            height = round(width / ratio)
+            area = full_height * full_width * rng.uniform(least, most)
+            ratio = rng.uniform(narrowest, widest)
+            width = int(math.sqrt(area * ratio) + 0.5)
+            height = int(width / ratio + 0.5)
             if height < full_height and width < full_width:
                 top, left = rng.integer(0, full_height - height), rng.integer(0, full_width - width)
                 return [top, left, height, width, rng.integer(0, 2**52)]
@@ -239,11 +197,13 @@ class RandomErasing(_Erasing):
 
     def _apply(self, image: Painted, draw: list[int]) -> Block:
         if draw:
-            value: Any = self.value
-            if value == "random":
-                generator = np.random.Generator(np.random.SFC64(draw[4]))
-                value = generator.standard_normal((image.shape[0], *draw[2:4]), np.float32)
-            elif isinstance(value, tuple):
-                value = np.array(value)[:, None, None]
-            image.paint(False, draw[:4], np.asarray(value).astype(image.dtype, copy=False))
+            top, left, height, width, seed = draw
+            value = None
+            if self.value == "random":
+                shape = image.shape[0], height, width
+                value = normal_noise(seed, math.prod(shape)).reshape(shape)
+            elif self.value:
+                value = np.array(self.value, ndmin=1)
+            value = None if value is None else value.astype(image.dtype, copy=False)
+            image.paint(False, top, left, height, width, value)
         return _in_place(image) if self.inplace else image

@@ -4,11 +4,39 @@
 cimport numpy as cnp
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport uint8_t, uint16_t
+from libc.string cimport memcpy
 
 cnp.import_array()
 
+
+cdef extern from *:
+    """
+    #if defined(__AVX512BW__)
+    #include <immintrin.h>
+    enum { SF_WORDS = 32 };
+    #define sf_widen(p) ((sf_words)_mm512_cvtepu8_epi16(_mm256_loadu_si256((void *)(p))))
+    #elif defined(__AVX2__)
+    #include <immintrin.h>
+    enum { SF_WORDS = 16 };
+    #define sf_widen(p) ((sf_words)_mm256_cvtepu8_epi16(_mm_loadu_si128((void *)(p))))
+    #else
+    enum { SF_WORDS = 8 };
+    #define sf_widen(p) __builtin_convertvector(*(const sf_bytes *)(p), sf_words)
+    #endif
+    typedef unsigned short sf_words
+        __attribute__((vector_size(2 * SF_WORDS), aligned(2), may_alias));
+    typedef unsigned char sf_bytes __attribute__((vector_size(SF_WORDS), aligned(1), may_alias));
+    #define sf_narrow(p, v) (*(sf_bytes *)(p) = __builtin_convertvector(v, sf_bytes))
+    """
+    enum:
+        WORDS "SF_WORDS"
+    # A vector of `WORDS` 16-bit lanes, on which C's operators work.
+    ctypedef unsigned short words "sf_words"
+    words widen "sf_widen"(const uint8_t* src) noexcept nogil
+    void narrow "sf_narrow"(uint8_t* out, words v) noexcept nogil
+
+
 cdef enum:
-    CHUNK = 64  # values whose sums stay in registers
     WORTH_RELEASING = 16384
 
 
@@ -26,71 +54,83 @@ cdef inline Py_ssize_t reflected(Py_ssize_t i, Py_ssize_t length) noexcept nogil
     return i if i < length else 2 * length - 2 - i
 
 
+cdef inline words at(const uint16_t* values) noexcept nogil:
+    return (<const words*>values)[0]
+
+
 cdef inline void blur_down(
-    Taps taps, const uint8_t** rows, Py_ssize_t start, Py_ssize_t count, uint16_t* high,
-    uint16_t* low
+    Taps taps, const uint8_t** rows, Py_ssize_t start, uint16_t* high, uint16_t* low
 ) noexcept nogil:
-    """Sum over `rows`, which points at the centre one; store each sum's two bytes apart."""
-    cdef uint16_t sums[CHUNK]
-    cdef uint16_t weight = taps.weights[0]
-    cdef const uint8_t* above = rows[0] + start
-    cdef const uint8_t* below
-    cdef Py_ssize_t i, tap
-    for i in range(count):
-        sums[i] = weight * above[i]
+    """Sum one vector over `rows`, which points at the centre one; store the two bytes apart."""
+    cdef words sums = widen(rows[0] + start) * taps.weights[0]
+    cdef Py_ssize_t tap
     for tap in range(1, taps.radius + 1):
-        weight, above, below = taps.weights[tap], rows[-tap] + start, rows[tap] + start
-        for i in range(count):
-            sums[i] += weight * <uint16_t>(above[i] + below[i])
-    for i in range(count):
-        high[start + i] = sums[i] >> 8
-    for i in range(count):
-        low[start + i] = sums[i] & 255
+        sums += (widen(rows[-tap] + start) + widen(rows[tap] + start)) * taps.weights[tap]
+    (<words*>(high + start))[0] = sums >> 8
+    (<words*>(low + start))[0] = sums & 255
 
 
 cdef inline void blur_across(
-    Taps taps, Py_ssize_t step, const uint16_t* high, const uint16_t* low, Py_ssize_t count,
-    uint8_t* out
+    Taps taps, Py_ssize_t step, const uint16_t* high, const uint16_t* low, uint8_t* out
 ) noexcept nogil:
-    cdef uint16_t highs[CHUNK]
-    cdef uint16_t lows[CHUNK]
-    cdef uint16_t weight = taps.weights[0]
-    cdef Py_ssize_t i, tap, reach
-    for i in range(count):
-        highs[i], lows[i] = weight * high[i], weight * low[i]
+    cdef words highs = at(high) * taps.weights[0], lows = at(low) * taps.weights[0]
+    cdef Py_ssize_t tap
     for tap in range(1, taps.radius + 1):
-        weight, reach = taps.weights[tap], tap * step
-        for i in range(count):
-            highs[i] += weight * <uint16_t>(high[i - reach] + high[i + reach])
-            lows[i] += weight * <uint16_t>(low[i - reach] + low[i + reach])
-    for i in range(count):
-        # This equals (256 * highs + lows + 2^15) >> 16, and cannot overflow.
-        out[i] = <uint16_t>(highs[i] + (lows[i] >> 8) + 128) >> 8
+        highs += (at(high - tap * step) + at(high + tap * step)) * taps.weights[tap]
+        lows += (at(low - tap * step) + at(low + tap * step)) * taps.weights[tap]
+    # This equals (256 * highs + lows + 2^15) >> 16, and cannot overflow.
+    narrow(out, (highs + (lows >> 8) + 128) >> 8)
+
+
+cdef inline void blur_row(
+    Taps across, Taps down, const uint8_t** rows, Py_ssize_t width, Py_ssize_t step,
+    uint16_t* high, uint16_t* low, uint8_t* out
+) noexcept nogil:
+    """`rows`, `high` and `low` have room for a radius at either end; the last two, a vector."""
+    cdef Py_ssize_t x, i, start, inner, side, size = width * step
+    cdef Py_ssize_t vectors = (size + WORDS - 1) // WORDS if size >= WORDS else 0
+    cdef uint8_t short_row[WORDS]
+    cdef uint16_t total
+    # The last vector overlaps the one before it.
+    for i in range(vectors):
+        blur_down(down, rows, min(i * WORDS, size - WORDS), high, low)
+    for i in range(0 if vectors else size):
+        total = rows[0][i] * down.weights[0]
+        for x in range(1, down.radius + 1):
+            total += (rows[-x][i] + rows[x][i]) * down.weights[x]
+        high[i], low[i] = total >> 8, total & 255
+    for side in range(2 * across.radius):
+        x = -1 - side // 2 if side % 2 else width + side // 2
+        inner = reflected(x, width) * step
+        for i in range(step):
+            high[x * step + i], low[x * step + i] = high[inner + i], low[inner + i]
+    for i in range(vectors):
+        start = min(i * WORDS, size - WORDS)
+        blur_across(across, step, high + start, low + start, out + start)
+    if not vectors:
+        blur_across(across, step, high, low, short_row)
+        memcpy(out, short_row, size)
 
 
 cdef void blur_rows(
     Taps across, Taps down, const uint8_t** rows, Py_ssize_t height, Py_ssize_t width,
     Py_ssize_t step, uint16_t* high, uint16_t* low, uint8_t* out
 ) noexcept nogil:
-    """`rows`, `high` and `low` all have room for a radius at either end."""
-    cdef Py_ssize_t y, x, i, start, inner, side, size = width * step
-    cdef Py_ssize_t chunks = (size + CHUNK - 1) // CHUNK if size >= CHUNK else 0
-    for y in range(height):
-        # The last chunk overlaps the one before it.
-        for i in range(chunks):
-            blur_down(down, rows + y, min(i * CHUNK, size - CHUNK), CHUNK, high, low)
-        if not chunks:
-            blur_down(down, rows + y, 0, size, high, low)
-        for side in range(2 * across.radius):
-            x = -1 - side // 2 if side % 2 else width + side // 2
-            inner = reflected(x, width) * step
-            for i in range(step):
-                high[x * step + i], low[x * step + i] = high[inner + i], low[inner + i]
-        for i in range(chunks):
-            start = min(i * CHUNK, size - CHUNK)
-            blur_across(across, step, high + start, low + start, CHUNK, out + y * size + start)
-        if not chunks:
-            blur_across(across, step, high, low, size, out + y * size)
+    cdef Py_ssize_t _, radius = across.radius if across.radius == down.radius else 0
+    for _ in range(height):
+        # Constant radii let the compiler unroll the usual small kernels.
+        if radius == 1:
+            blur_row(
+                Taps(across.weights, 1), Taps(down.weights, 1), rows, width, step, high, low, out
+            )
+        elif radius == 2:
+            blur_row(
+                Taps(across.weights, 2), Taps(down.weights, 2), rows, width, step, high, low, out
+            )
+        else:
+            blur_row(across, down, rows, width, step, high, low, out)
+        rows += 1
+        out += width * step
 
 
 cdef Taps as_taps(cnp.ndarray weights) except *:
@@ -111,7 +151,8 @@ def blur(
     cdef Taps across = as_taps(x_weights), down = as_taps(y_weights)
     cdef Py_ssize_t y, height = image.shape[0], width = image.shape[1]
     cdef Py_ssize_t step = cnp.PyArray_SIZE(image) // (height * width)
-    cdef Py_ssize_t count = height + 2 * down.radius, line = (width + 2 * across.radius) * step
+    cdef Py_ssize_t count = height + 2 * down.radius
+    cdef Py_ssize_t line = (width + 2 * across.radius) * step + WORDS
     cdef cnp.ndarray out = cnp.PyArray_EMPTY(image.ndim, image.shape, cnp.NPY_UINT8, 0)
     cdef const uint8_t** rows = <const uint8_t**>PyMem_Malloc(count * sizeof(void*) + 4 * line)
     if not rows:

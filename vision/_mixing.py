@@ -5,29 +5,18 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from sporeform.core import libs, rules
+from sporeform.core import rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Values, operation
 from sporeform.core.streams import Stream
-from sporeform.vision._base import CV_DTYPES, EXTENT, FLOAT32, ImageTensorOperation
+from sporeform.vision._base import CV_DTYPES, EXTENT, FLOAT32, UINT8, ImageTensorOperation
 from sporeform.vision._color_spaces import OnArrays
+from sporeform.vision._floats import mix_rows
 from sporeform.vision._retouching import saturated
 from sporeform.vision.utils import ImageBatchFormat
 
 _ALPHA = rules.Real(0, ends="(]")
-
-
-def _mix(own: Array, other: Array, weights: Array) -> Array:
-    """Return the weighted sum, given the weight of each row of `own`."""
-    weights = weights.reshape(-1, *[1] * (own.ndim - 1))
-    return weights * own + (1 - weights) * other
-
-
-def _weighted_rows(own: Array, others: list[Array], weights: list[float], out: Array) -> Array:
-    """Like `_mix`, in one pass, for images of a type that OpenCV adds."""
-    for row, other, weight, target in zip(own, others, weights, out, strict=True):
-        libs.cv2.addWeighted(row.ravel(), weight, other.ravel(), 1 - weight, 0, target.ravel())
-    return out
+_FLOAT64 = np.dtype(np.float64)
 
 
 class _BatchMixing(ImageTensorOperation):
@@ -40,8 +29,8 @@ class _BatchMixing(ImageTensorOperation):
 
     def _accept_columns(self, values: Values) -> Values:
         images, labels = map(self._as_array, values)
-        axes = self._channel_axes()
-        if images.ndim != 4 or not images.size or all(images.shape[i] not in (1, 3) for i in axes):
+        axes, shape = self._channel_axes(), images.shape
+        if len(shape) != 4 or 0 in shape or {shape[axes[0]], shape[axes[-1]]}.isdisjoint((1, 3)):
             wanted = " or ".join("(N, C, H, W)" if i == 1 else "(N, H, W, C)" for i in axes)
             raise self._error(f"takes {wanted} with 1 or 3 channels, got shape {images.shape}")
         if labels.ndim not in (2, 3) or len(labels) != len(images):
@@ -51,7 +40,7 @@ class _BatchMixing(ImageTensorOperation):
             )
         if images.dtype not in self._dtypes or labels.dtype.kind not in "biuf":
             raise self._error(f"cannot mix images of {images.dtype} with labels of {labels.dtype}")
-        return images, labels.astype(FLOAT32, copy=False)
+        return images, labels
 
 
 @operation
@@ -81,13 +70,11 @@ class MixUpBatch(_BatchMixing):
         return [rng.beta(self.alpha), rng.permutation(len(images)).tolist()]
 
     def _apply(self, images: Array, labels: Array, draw: list[Any]) -> tuple[Array, Array]:
-        weight, partners = np.array(draw[0], FLOAT32), draw[1]
-        if images.dtype.char in "?e":
-            mixed = saturated(_mix(images, images[partners], weight), images.dtype)
-        else:
-            others, weights = [images[i] for i in partners], [float(weight)] * len(images)
-            mixed = _weighted_rows(images, others, weights, np.empty(images.shape, images.dtype))
-        return mixed, _mix(labels, labels.take(partners, 0), weight)
+        weights, partners, dtype = [draw[0]] * len(images), draw[1], images.dtype
+        working = dtype if dtype == UINT8 else np.promote_types(dtype, FLOAT32)
+        mixed = mix_rows(images, images, partners, weights, working)
+        labels = mix_rows(labels, labels, partners, weights, FLOAT32)
+        return mixed if working == dtype else saturated(mixed, dtype), labels
 
 
 @operation
@@ -124,8 +111,11 @@ class CutMixBatch(_BatchMixing):
 
         def span(length: int, share: float) -> tuple[int, int]:
             centre, reach = rng.integer(0, length), int(length * share) // 2
-            start = min(max(centre - reach, 0), length - 1)
-            return start, max(min(centre + reach, length - 1), start + 1)
+            start, stop = centre - reach if centre > reach else 0, centre + reach
+            # As in MindSpore, only a box of one pixel can reach the last one.
+            if start >= length - 1:
+                return length - 1, length
+            return start, length - 1 if stop >= length else stop if reach else start + 1
 
         count, height, width, _ = self._as_nhwc(images).shape
         patches = []
@@ -146,7 +136,7 @@ class CutMixBatch(_BatchMixing):
             target[row, top:bottom, left:right] = source[partner, top:bottom, left:right]
             partners.append(partner)
             weights.append(1 - (bottom - top) * (right - left) / area)
-        return mixed, _mix(labels, labels.take(partners, 0), np.array(weights, FLOAT32))
+        return mixed, mix_rows(labels, labels, partners, weights, FLOAT32)
 
 
 @operation
@@ -183,13 +173,12 @@ class MixUp(OnArrays):
         return [rng.beta(self.alpha) for _ in range(self.batch_size)]
 
     def _apply(self, images: Array, labels: Array, weights: list[float]) -> tuple[Array, ...]:
-        def blend(others: list[Array], other_labels: Array) -> tuple[Array, Array]:
-            mixed = _weighted_rows(images, others, weights, np.empty(images.shape))
-            return mixed, _mix(labels, other_labels, np.array(weights))
-
-        images = images.astype(np.float64, copy=False)
+        rows = list(range(self.batch_size))
         if self.is_single:
-            return blend([*images[1:], images[0]], np.concatenate([labels[1:], labels[:1]]))
+            partners = [*rows[1:], 0]
+            return tuple(
+                mix_rows(own, own, partners, weights, _FLOAT64) for own in (images, labels)
+            )
         with self._lock:
             previous = self._previous or (images, labels)
             if (previous[0].shape, previous[1].shape) != (images.shape, labels.shape):
@@ -197,5 +186,8 @@ class MixUp(OnArrays):
                 raise self._error(f"the shapes {shapes} differ from the last batch's", ValueError)
             if self._previous is None:
                 weights = [1.0] * self.batch_size
-            self._previous = blend(list(previous[0]), previous[1])
+            self._previous = tuple(
+                mix_rows(own, other, rows, weights, _FLOAT64)
+                for own, other in zip((images, labels), previous, strict=True)
+            )
             return tuple(part.copy() for part in self._previous)

@@ -5,12 +5,14 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from sporeform.core import libs, rules
+from sporeform.core import rules
 from sporeform.core.deferred import Array, as_array
 from sporeform.core.operation import Block, operation
 from sporeform.vision._base import FLOAT32, NUMERIC_DTYPES, UINT8, LazyImageOperation
 from sporeform.vision._color_spaces import OnArrays
+from sporeform.vision._floats import to_float16
 from sporeform.vision._lazy import LazyImage, standardize_planes
+from sporeform.vision._pillow import with_alpha
 
 _Means = Annotated[Sequence[float], rules.Items(rules.Real(0, 255))]
 _Stds = Annotated[Sequence[float], rules.Items(rules.Real(0, 255, "(]"))]
@@ -125,18 +127,18 @@ class NormalizePad(_Standardizing):
         mean, std = self._per_channel(shape)
         count = len(mean)
         if not self.is_hwc:
-            out = np.empty((count + 1, *shape[-2:]), self.dtype)
+            out = np.empty((count + 1, *shape[-2:]), FLOAT32)
             out[:count], out[count] = as_array(super()._apply(image)), 0
-            return out
+            return out if self.dtype == "float32" else to_float16(out)
         # The new channel goes in first, while pixels are narrow, with a value that normalises to 0.
         if count == 3 and image.dtype == UINT8:
-            padded, spare = libs.cv2.cvtColor(image.pixels(), libs.cv2.COLOR_RGB2RGBA), 255
+            padded, spare = with_alpha(image.pixels()), 255
         else:
             padded, spare = np.zeros((*shape[:2], count + 1), image.dtype), 0
             padded[..., :count] = image.pixels().reshape(*shape[:2], count)
         mean, std = np.array([[*mean.tolist(), spare], [*std.tolist(), 1]], FLOAT32)
         image = LazyImage(padded).standardize(mean, std)
-        return image if self.dtype == "float32" else image.array().astype(np.float16)
+        return image if self.dtype == "float32" else to_float16(image.array())
 
 
 class HWC2CHW(LazyImageOperation):
@@ -172,7 +174,9 @@ class ToTensor(LazyImageOperation):
     def _apply(self, image: LazyImage) -> Block:
         image.scale(1 / _FULL_SCALE.get(image.dtype, 255)).to_planar()
         dtype = self.output_type.dtype
-        return image if dtype == FLOAT32 else image.array().astype(dtype)
+        if dtype == FLOAT32:
+            return image
+        return to_float16(image.array()) if dtype == np.float16 else image.array().astype(dtype)
 
 
 @operation

@@ -13,8 +13,8 @@ from sporeform.vision._steps cimport (
 
 import numpy as np
 
-from sporeform.core import libs
 from sporeform.core.deferred import Deferred
+from sporeform.vision._pillow import to_pil
 
 cnp.import_array()
 
@@ -154,7 +154,10 @@ cdef class Retouching:
         return out
 
     def resolve(self):
-        return libs.Image.fromarray(self.array()) if self.pillow else self.array()
+        if not self.pillow:
+            return self.array()
+        # Pillow copies RGB pixels, but shares the memory of grey ones.
+        return to_pil(self.pixels() if self.extent.channels == 3 else self.array())
 
     def plain(self):
         self.pillow = False

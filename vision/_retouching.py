@@ -14,6 +14,7 @@ from sporeform.core.deferred import Array, Deferred, as_array
 from sporeform.core.operation import Block, Kind
 from sporeform.core.streams import Stream, Streams
 from sporeform.vision._base import FLOAT32, UINT8, ImageTensorOperation
+from sporeform.vision._pillow import from_pil
 from sporeform.vision._retouched import Retouched
 
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ class PillowImage(Deferred):
         """Apply `step` to the colours, and keep the mode and any alpha."""
 
         def change(image: "Image") -> "Image":
-            colours = Retouched(np.asarray(image.convert("RGB")), False, True)
+            colours = Retouched(from_pil(image.convert("RGB")), False, True)
             changed = step(colours).resolve().convert(image.mode)
             if image.mode in ("LA", "RGBA"):
                 changed.putalpha(image.getchannel("A"))
@@ -191,10 +192,10 @@ class ColorOperation(ImageTensorOperation):
         value = super()._accept(value)
         if type(value) is np.ndarray:
             return Retouched(value) if value.dtype == UINT8 else WideImage(value)
-        if not value.width or not value.height:
+        if 0 in value.size:
             raise self._error(f"takes a non-empty image, got one of size {value.size}")
         if value.mode in ("L", "RGB"):
-            return Retouched(np.asarray(value), False, True)
+            return Retouched(from_pil(value), False, True)
         return PillowImage(value, self._error)
 
     def _run_block(self, block: Block, rngs: Streams) -> Block | None:

@@ -9,8 +9,8 @@ from sporeform.vision._blending cimport (
     blend_by, blend_values, grey_total, saturate, sharpen, turn_hues
 )
 from sporeform.vision._tables cimport (
-    clipped, count_levels, find_ranges, level_evenly, look_up, look_up_rgb, stretch_levels,
-    trimmed_range
+    before_line, clipped, count_levels, find_ranges, level_evenly, look_up, look_up_rgb,
+    stretch_levels, trimmed_range
 )
 
 
@@ -52,12 +52,18 @@ cdef void map_bits(
     const Step* step, const uint8_t* src, uint8_t* out, Py_ssize_t count
 ) noexcept nogil:
     """Solarize or posterize."""
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, head = before_line(out, count)
     cdef uint8_t low = <int>step.values[0], span = <int>step.values[1] - low, kept
+    if 0 < head < count:
+        map_bits(step, src, out, head)
+        src, out, count = src + head, out + head, count - head
     if step.action == POSTERIZE:
         kept = 0xFF00 >> low
         for i in range(count):
             out[i] = src[i] & kept
+    elif span == 255:
+        for i in range(count):
+            out[i] = ~src[i]
     else:
         for i in range(count):
             out[i] = ~src[i] if <uint8_t>(src[i] - low) <= span else src[i]

@@ -7,13 +7,20 @@ from libc.string cimport memcpy, memset
 from sporeform.vision._lanes cimport LOOKS_UP, look_up64, look_up64_by3
 
 
+cdef inline Py_ssize_t before_line(const uint8_t* out, Py_ssize_t count) noexcept nogil:
+    """Count the bytes before the next cache line. Stores that straddle two are much slower."""
+    return min(<Py_ssize_t>(-<size_t>out & 63), count)
+
+
 cdef inline void look_up(
     const uint8_t* table, const uint8_t* src, uint8_t* out, Py_ssize_t count
 ) noexcept nogil:
-    cdef Py_ssize_t i, done = 0
+    cdef Py_ssize_t i, done = before_line(out, count)
     # The compiler can tell that `out` never overlaps a local copy.
     cdef uint8_t levels[256]
     memcpy(levels, table, 256)
+    for i in range(done):
+        out[i] = levels[src[i]]
     if LOOKS_UP:
         while done + 64 <= count:
             look_up64(levels, src + done, out + done)

@@ -1,0 +1,27 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sporeform.core.deferred import Array
+
+def to_float16(array: Array) -> Array:
+    """Cast float32 values; those that are too large become infinite."""
+
+def normal_noise(seed: int, count: int) -> Array:
+    """Return standard normal float32 values, which depend only on the arguments."""
+
+def mix_rows(
+    own: Array,
+    others: Array,
+    partners: Sequence[int],
+    weights: Sequence[float],
+    dtype: np.dtype[Any],
+) -> Array:
+    """Return rows ``weights[i] * own[i] + (1 - weights[i]) * others[partners[i]]``.
+
+    Both arrays are first cast to `dtype`, which is uint8 (rounded), float32 or float64.
+    """
+
+def convert_hsv(image: Array, gap: int, from_hsv: bool, wide: bool) -> Array:
+    """Convert to or from HSV, as float64 if `wide`. A pixel's channels lie `gap` values apart."""

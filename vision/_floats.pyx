@@ -1,0 +1,194 @@
+# sporeform: cpu-variants
+"""Loops over floats that NumPy runs in several passes, or without vectors."""
+
+cimport numpy as cnp
+from cython cimport floating
+from libc.math cimport fabs, floor, sqrtf
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+from sporeform.vision._blending cimport blend_by, blend_values
+from sporeform.vision._steps cimport FUSED_PIXEL
+
+cnp.import_array()
+
+
+cdef inline float as_float(uint32_t bits) noexcept nogil:
+    cdef float value
+    memcpy(&value, &bits, 4)
+    return value
+
+
+cdef inline uint32_t as_bits(float value) noexcept nogil:
+    cdef uint32_t bits
+    memcpy(&bits, &value, 4)
+    return bits
+
+
+cdef cnp.ndarray contiguous(array, int kind):
+    return cnp.PyArray_FROMANY(array, kind, 0, 0, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
+
+
+cdef inline uint16_t half_bits(uint32_t bits) noexcept nogil:
+    """Round a float32 to the nearest float16, half to even."""
+    cdef int32_t size = bits & <uint32_t>0x7FFFFFFF
+    # Adding 0.5 makes the float unit round a small value to float16's smallest step.
+    cdef int32_t small = as_bits(as_float(size) + <float>0.5) - <uint32_t>0x3F000000
+    cdef int32_t usual = (size - (112 << 23) + 0xFFF + (size >> 13 & 1)) >> 13
+    cdef int32_t is_small = -<int32_t>(size < 113 << 23)
+    cdef int32_t half = min(small & is_small | usual & ~is_small, <int32_t>0x7C00)
+    return bits >> 16 & 0x8000 | half | (size > <int32_t>0x7F800000) << 9
+
+
+def to_float16(array):
+    cdef cnp.ndarray values = contiguous(array, cnp.NPY_FLOAT32)
+    cdef cnp.ndarray out = cnp.PyArray_EMPTY(values.ndim, values.shape, cnp.NPY_FLOAT16, 0)
+    cdef const uint32_t* src = <uint32_t*>values.data
+    cdef uint16_t* target = <uint16_t*>out.data
+    cdef Py_ssize_t i, count = cnp.PyArray_SIZE(values)
+    with nogil:
+        for i in range(count):
+            target[i] = half_bits(src[i])
+    return out
+
+
+cdef inline uint32_t scrambled(uint32_t word) noexcept nogil:
+    # The finaliser of MurmurHash3.
+    word = (word ^ word >> 16) * <uint32_t>0x85EBCA6BU
+    word = (word ^ word >> 13) * <uint32_t>0xC2B2AE35U
+    return word ^ word >> 16
+
+
+cdef inline float minus_log(uint32_t word) noexcept nogil:
+    """Return -log(u) for the u in (0, 1] that `word` picks, by the series of artanh."""
+    cdef uint32_t bits = as_bits(<float><int32_t>(word >> 1 | 1))
+    # The mantissa is taken between the square roots of 1/2 and 2.
+    cdef int32_t exponent = <int32_t>(bits - <uint32_t>0x3F3504F3) >> 23
+    cdef float mantissa = as_float(bits - (<uint32_t>exponent << 23))
+    cdef float z = (mantissa - <float>1) / (mantissa + <float>1), square = z * z
+    cdef float series = <float>0.4 + square * <float>(2 / 7.0)
+    series = <float>2 + square * (<float>(2 / 3.0) + square * series)
+    return <float>(31 - exponent) * <float>0.6931471805599453 - z * series
+
+
+cdef inline float sine(float angle) noexcept nogil:
+    """Taylor's series, for angles up to a quarter turn either way."""
+    cdef float square = angle * angle, series = <float>(1 / 362880.0) - square / <float>39916800
+    series = <float>(1 / 120.0) - square * (<float>(1 / 5040.0) - square * series)
+    return angle - angle * square * (<float>(1 / 6.0) - square * series)
+
+
+def normal_noise(uint64_t seed, Py_ssize_t count):
+    cdef cnp.npy_intp size = count + count % 2
+    cdef cnp.ndarray out = cnp.PyArray_EMPTY(1, &size, cnp.NPY_FLOAT32, 0)
+    cdef float* first = <float*>out.data
+    cdef float* second = first + size // 2
+    cdef uint32_t low = <uint32_t>seed, high = seed >> 32, word, turn
+    cdef float radius, angle, quarter = 1.5707963267948966
+    cdef Py_ssize_t i
+    with nogil:
+        # The Box-Muller transform. The angle covers half a turn; a sign bit gives the other half.
+        for i in range(size // 2):
+            word = scrambled(scrambled(low + 2 * <uint32_t>i) + high)
+            turn = scrambled(scrambled(low + 2 * <uint32_t>i + 1) + high)
+            radius = as_float(as_bits(sqrtf(<float>2 * minus_log(word))) ^ turn << 31)
+            angle = <float><int32_t>turn * (quarter / <float>2147483648.0)
+            first[i] = radius * sine(angle)
+            second[i] = radius * sine(quarter - as_float(as_bits(angle) & <uint32_t>0x7FFFFFFF))
+    return out[:count]
+
+
+cdef void mix_values(
+    const floating* own, const floating* other, floating weight, floating* out, Py_ssize_t count
+) noexcept nogil:
+    cdef floating rest = 1 - weight
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = weight * own[i] + rest * other[i]
+
+
+def mix_rows(own, others, partners, weights, cnp.dtype dtype not None):
+    cdef int kind = dtype.type_num
+    cdef cnp.ndarray first = contiguous(own, kind)
+    cdef cnp.ndarray second = first if others is own else contiguous(others, kind)
+    cdef cnp.ndarray rows = contiguous(partners, cnp.NPY_INTP)
+    cdef cnp.ndarray shares = contiguous(weights, cnp.NPY_FLOAT64)
+    cdef Py_ssize_t i, count = len(first), item = cnp.PyArray_ITEMSIZE(first)
+    cdef const cnp.npy_intp* partner = <cnp.npy_intp*>rows.data
+    cdef const double* weight = <double*>shares.data
+    if not (
+        kind in (cnp.NPY_UINT8, cnp.NPY_FLOAT32, cnp.NPY_FLOAT64)
+        and cnp.PyArray_SAMESHAPE(first, second)
+        and 0 < count == cnp.PyArray_SIZE(rows) == cnp.PyArray_SIZE(shares)
+    ):
+        raise ValueError("expected uint8 or floats of one shape, and a partner and weight per row")
+    for i in range(count):
+        if not 0 <= partner[i] < count:
+            raise ValueError("a partner lies outside the batch")
+    cdef cnp.ndarray out = cnp.PyArray_EMPTY(first.ndim, first.shape, kind, 0)
+    cdef Py_ssize_t size = cnp.PyArray_SIZE(first) // count
+    cdef uint8_t* a = <uint8_t*>first.data
+    cdef uint8_t* origin = <uint8_t*>second.data
+    cdef uint8_t* target = <uint8_t*>out.data
+    cdef uint8_t* b
+    with nogil:
+        for i in range(count):
+            b = origin + partner[i] * size * item
+            if item == 1:
+                blend_values(blend_by(weight[i], FUSED_PIXEL), a, b, target, size)
+            elif item == 4:
+                mix_values(<float*>a, <float*>b, <float>weight[i], <float*>target, size)
+            else:
+                mix_values(<double*>a, <double*>b, weight[i], <double*>target, size)
+            a += size * item
+            target += size * item
+    return out
+
+
+cdef inline (double, double, double) to_hsv(double red, double green, double blue) noexcept nogil:
+    cdef double hue, value = max(red, green, blue), spread = value - min(red, green, blue)
+    if spread == 0:
+        return 0, 0, value
+    hue = (
+        green - blue if red == value
+        else blue - red + 2 * spread if green == value else red - green + 4 * spread
+    ) / (6 * spread)
+    return hue + (hue < 0), spread / value if value else 0, value
+
+
+cdef inline (double, double, double) to_rgb(double hue, double chroma, double value) noexcept nogil:
+    cdef double sixths = (hue - floor(hue)) * 6
+    return (
+        value * (1 - chroma * min(max(2 - fabs(sixths - 3), 0.0), 1.0)),
+        value * (1 - chroma * min(max(fabs(sixths - 2) - 1, 0.0), 1.0)),
+        value * (1 - chroma * min(max(fabs(sixths - 4) - 1, 0.0), 1.0)),
+    )
+
+
+cdef void convert_triples(
+    const floating* src, floating* out, Py_ssize_t groups, Py_ssize_t gap, bint from_hsv
+) noexcept nogil:
+    cdef Py_ssize_t group, i
+    cdef (double, double, double) pixel
+    for group in range(groups):
+        for i in range(3 * gap * group, 3 * gap * group + gap):
+            if from_hsv:
+                pixel = to_rgb(src[i], src[i + gap], src[i + 2 * gap])
+            else:
+                pixel = to_hsv(src[i], src[i + gap], src[i + 2 * gap])
+            out[i], out[i + gap], out[i + 2 * gap] = pixel[0], pixel[1], pixel[2]
+
+
+def convert_hsv(image, Py_ssize_t gap, bint from_hsv, bint wide):
+    cdef int kind = cnp.NPY_FLOAT64 if wide else cnp.NPY_FLOAT32
+    cdef cnp.ndarray src = contiguous(image, kind)
+    cdef cnp.ndarray out = cnp.PyArray_EMPTY(src.ndim, src.shape, kind, 0)
+    cdef Py_ssize_t groups = cnp.PyArray_SIZE(src) // max(3 * gap, 1)
+    if gap < 0 or groups * 3 * gap != cnp.PyArray_SIZE(src):
+        raise ValueError("the image is not made of such channels")
+    with nogil:
+        if wide:
+            convert_triples(<double*>src.data, <double*>out.data, groups, gap, from_hsv)
+        else:
+            convert_triples(<float*>src.data, <float*>out.data, groups, gap, from_hsv)
+    return out
