@@ -1,0 +1,131 @@
+"""Read stretches of a waveform as if it had been cast and padded, without copying all of it."""
+
+cimport numpy as cnp
+from libc.stdint cimport int16_t, int32_t
+from libc.string cimport memset
+
+from sporeform.audio._buffers cimport extent, require
+from sporeform.audio._simd cimport (
+    MAX_LANES, at, lanes, put, round_up, sample_bytes, transpose, vec, vf,
+)
+
+# In the order of BorderType's members.
+cdef enum:
+    CONSTANT, EDGE, REFLECT, SYMMETRIC
+
+# Each row has `zeros` zeros at both ends, and goes on from there as `border` says.
+cdef struct Signal:
+    const char* data
+    Py_ssize_t rows, length, row_bytes, step_bytes, zeros
+    int kind, border
+
+ctypedef fused stored:
+    int16_t
+    int32_t
+    float
+    double
+
+
+cdef inline Signal signal(cnp.ndarray rows, Py_ssize_t zeros, int border) except *:
+    cdef Signal s
+    s.rows, s.length = extent(rows, 2), extent(rows, 1)
+    s.kind, s.zeros, s.border = cnp.PyArray_TYPE(rows), zeros, border
+    require(cnp.PyArray_NDIM(rows) == 2 and cnp.PyArray_ISALIGNED(rows) and zeros >= 0)
+    require(s.kind in (cnp.NPY_FLOAT, cnp.NPY_DOUBLE, cnp.NPY_INT16, cnp.NPY_INT32))
+    s.data = <const char*>cnp.PyArray_DATA(rows)
+    s.row_bytes, s.step_bytes = cnp.PyArray_STRIDE(rows, 0), cnp.PyArray_STRIDE(rows, 1)
+    return s
+
+
+cdef inline Py_ssize_t folded(Py_ssize_t i, Py_ssize_t length, int border) noexcept nogil:
+    """The position that `i` repeats, or -1 for silence."""
+    if 0 <= i < length:
+        return i
+    if border == CONSTANT:
+        return -1
+    if border == EDGE or length == 1:
+        return 0 if i < 0 else length - 1
+    cdef Py_ssize_t repeat = border == SYMMETRIC, period = 2 * (length - 1 + repeat)
+    if i < 0:
+        i = -i - repeat
+    if i >= period:
+        i %= period
+    return i if i < length else period - repeat - i
+
+
+cdef inline void cast(
+    const stored* src, Py_ssize_t step_bytes, vec* out, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t i, step = step_bytes // <Py_ssize_t>sizeof(stored)
+    for i in range(count):
+        put(out, i, src[i * step])
+
+
+cdef inline void copy(const Signal* s, const char* src, vec* out, Py_ssize_t count) noexcept nogil:
+    if vec is not vf:
+        cast(<const double*>src, s.step_bytes, out, count if s.kind == cnp.NPY_DOUBLE else 0)
+    elif s.kind == cnp.NPY_INT16:
+        cast(<const int16_t*>src, s.step_bytes, out, count)
+    elif s.kind == cnp.NPY_INT32:
+        cast(<const int32_t*>src, s.step_bytes, out, count)
+    else:
+        cast(<const float*>src, s.step_bytes, out, count)
+
+
+cdef inline void assemble(
+    const Signal* s, const char* row, Py_ssize_t start, Py_ssize_t count, vec* out
+) noexcept nogil:
+    cdef Py_ssize_t i = 0, j
+    cdef Py_ssize_t first = min(max(-start, 0), count)
+    cdef Py_ssize_t last = min(max(s.length - start, first), count)
+    memset(out, 0, first * sample_bytes(out))
+    copy(s, row + (start + first) * s.step_bytes, at(out, first), last - first)
+    memset(at(out, last), 0, (count - last) * sample_bytes(out))
+    while s.border != CONSTANT and i < count:
+        if first <= i < last:
+            i = last
+            continue
+        j = folded(start + i + s.zeros, s.length + 2 * s.zeros, s.border) - s.zeros
+        if 0 <= j < s.length:
+            copy(s, row + j * s.step_bytes, at(out, i), 1)
+        i += 1
+
+
+cdef inline vec* stretch(
+    const Signal* s, Py_ssize_t row, Py_ssize_t start, Py_ssize_t count, vec* spare
+) noexcept nogil:
+    """Point at `count` samples from `start` on: in place if possible, otherwise in `spare`."""
+    cdef const char* first = s.data + row * s.row_bytes
+    if (
+        s.kind == <int>(cnp.NPY_FLOAT if sample_bytes(spare) == 4 else cnp.NPY_DOUBLE)
+        and s.step_bytes == sample_bytes(spare)
+        and 0 <= start <= s.length - count
+    ):
+        return at(<vec*>first, start)
+    assemble(s, first, start, count, spare)
+    return spare
+
+
+cdef inline void side_by_side(vec** stretches, Py_ssize_t count, vec* out) noexcept nogil:
+    """Put sample i of each stretch in its lane of `out[i]`. `count` is a multiple of the lanes."""
+    cdef vec[MAX_LANES] square
+    cdef Py_ssize_t i, lane, width = lanes(out)
+    for i in range(count // width):
+        for lane in range(width):
+            square[lane] = stretches[lane][i]
+        transpose(&square[0], out + i * width)
+
+
+cdef inline void load_frames(
+    const Signal* s, Py_ssize_t row, Py_ssize_t start, Py_ssize_t hop, Py_ssize_t frames,
+    Py_ssize_t length, vec* out, vec* spare,
+) noexcept nogil:
+    """Load a frame per lane. Both buffers hold `length` vectors, rounded up to MAX_LANES."""
+    cdef (vec*)[MAX_LANES] stretches
+    cdef Py_ssize_t lane, count = round_up(length, lanes(out))
+    for lane in range(lanes(out)):
+        if lane < frames:
+            stretches[lane] = stretch(s, row, start + lane * hop, count, at(spare, lane * count))
+        else:
+            stretches[lane] = stretches[0]
+    side_by_side(&stretches[0], count, out)
