@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 from sporeform.core.imports import on_demand
 
 if TYPE_CHECKING:
+    import sqlite3 as sqlite3
+
     import cv2 as cv2
+    import msgpack as msgpack
     import simplejpeg as simplejpeg
     from PIL import Image as Image
     from PIL import ImageEnhance as ImageEnhance
@@ -16,7 +19,9 @@ _load = on_demand(
     globals(),
     {
         "cv2": "cv2",
+        "msgpack": "msgpack",
         "simplejpeg": "simplejpeg",
+        "sqlite3": "sqlite3",
         "Image": "PIL.Image",
         "ImageEnhance": "PIL.ImageEnhance",
         "ImageOps": "PIL.ImageOps",

@@ -1,0 +1,13 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def read(
+    descriptors: list[int], starts: NDArray[np.int64], lengths: NDArray[np.uint32]
+) -> list[bytearray]: ...
+def field_bounds(blobs: list[bytearray], fields: int) -> NDArray[np.int64]: ...
+def numbers(
+    blobs: list[bytearray], bounds: NDArray[np.int64], dtype: np.dtype[Any], packed: bool
+) -> tuple[NDArray[Any], list[int]]: ...
+def pack_integers(values: NDArray[np.int64]) -> bytes: ...
