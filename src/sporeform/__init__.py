@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from sporeform.core.imports import on_demand
 
 if TYPE_CHECKING:
-    from sporeform import audio, dataset, text, transforms, vision
+    from sporeform import audio, dataset, mindrecord, text, transforms, vision
     from sporeform.dropin.beside import install
 
-__all__ = ["audio", "dataset", "install", "text", "transforms", "vision"]
+__all__ = ["audio", "dataset", "install", "mindrecord", "text", "transforms", "vision"]
 __getattr__ = on_demand(
     globals(),
     {name: f"sporeform.{name}" for name in __all__}

@@ -33,6 +33,7 @@ STAND_INS = {
     "mindspore.dataset.core.config": "sporeform.dataset.config",
     **{f"mindspore.dataset.engine.datasets_{kind}": "sporeform.dataset" for kind in _ENGINE},
     "mindspore.log": "sporeform.dropin.standins.log",
+    "mindspore.mindrecord": "sporeform.mindrecord",
 }
 
 
