@@ -1,5 +1,6 @@
 """The base class of all datasets: the methods that users call."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -140,6 +141,29 @@ class Dataset:
     ) -> DictIterator:
         """Like `create_tuple_iterator`, but each row is a dict from column name to value."""
         return DictIterator(self, self._next_epoch, num_epochs, output_numpy)
+
+    def save(
+        self, file_name: str | os.PathLike[str], num_files: int = 1, file_type: str = "mindrecord"
+    ) -> None:
+        """Store one epoch as MindRecord files, which appear only when all rows are written.
+
+        Numbers widen to int32, int64, float32 or float64, except that 1-D uint8 is stored as
+        bytes. In column names, each character but an ASCII letter or digit becomes "_".
+
+        Args:
+            file_name: A path that does not exist yet.
+            num_files: How many files share the rows. Each of several has its number appended.
+            file_type: Only "mindrecord".
+
+        Examples:
+            >>> ds.GeneratorDataset([1, 2, 3], "x").save("numbers.mindrecord")
+            >>> sporeform.mindrecord.FileReader("numbers.mindrecord").len()
+            3
+        """
+        from sporeform.dataset.records.saving import save
+
+        rows = self.create_tuple_iterator(num_epochs=1, output_numpy=True)
+        save(rows, self._names(), file_name, num_files, file_type)
 
     def get_dataset_size(self) -> int:
         """Return the number of rows, or batches, in an epoch."""
