@@ -5,6 +5,7 @@ step to the description; if not, the value is computed. The engine writes what i
 into the batch. A deferred value has one owner: an op may change the one that it is given.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,13 @@ class Deferred:
 
     def cast(self, dtype: np.dtype[Any]) -> "Deferred | None":
         """Add a cast to the description, or return None if this kind cannot."""
+        return None
+
+    def pad_end(self, length: int, blank: Callable[..., Array]) -> Array | None:
+        """Lay a block of sequences of uneven lengths over ``blank((rows, length), dtype)``.
+
+        Return None if this kind is no such block.
+        """
         return None
 
     def rows(self) -> list[Any]:

@@ -1,0 +1,4 @@
+from collections.abc import Callable
+
+class CharTable:
+    def __init__(self, describe: Callable[[str], int]) -> None: ...

@@ -1,0 +1,125 @@
+"""Compile parsed patterns for `_matcher`, which runs the usual kinds without the GIL."""
+
+import numpy as np
+
+from sporeform.text import _icu, _unicode
+from sporeform.text import _matcher as vm
+from sporeform.text._icu import Char, Group, Node, Repeat
+
+Step = tuple[int, int, int, int]
+
+_MOST_SETS = 30
+_MOST_STEPS = 2000
+
+
+class _Unsupported(Exception):
+    pass
+
+
+def matcher(pattern: _icu.Pattern, whole: bool = False) -> vm.Matcher | None:
+    """Return None for what needs `regex`: ignored case, back-references, long look-behinds."""
+    compiler = _Compiler()
+    try:
+        steps = compiler.steps(pattern.tree)
+    except _Unsupported:
+        return None
+    if pattern.groups > vm.MOST_GROUPS:
+        return None
+    steps += [_step(vm.END)] * whole + [_step(vm.ACCEPT)]
+    first = compiler.first([pattern.tree]) if _icu.lengths(pattern.tree)[0] else 0
+    kind, mask, _, most = next(step for step in steps if step[0] != vm.SAVE)
+    leading = mask if kind in (vm.RUN, vm.HOLD) and most == _icu.UNBOUNDED else 0
+    table = _unicode.flags_table({f"(?V1){chars}": bit for chars, bit in compiler.bits.items()})
+    return vm.Matcher(np.array(steps, np.int32).tobytes(), table, pattern.groups, first, leading)
+
+
+def _step(kind: int, a: int = 0, b: int = 0, c: int = 0) -> Step:
+    return kind, a, b, c
+
+
+def _only_char(node: Node) -> str | None:
+    """Return the set that `node` comes to, if it always matches one character and saves none."""
+    if isinstance(node, Group) and node.kind == "?:":
+        sets = [_only_char(branch[0]) if len(branch) == 1 else None for branch in node.branches]
+        return f"[{''.join(map(str, sets))}]" if all(sets) else None
+    return node.spelling if isinstance(node, Char) else None
+
+
+class _Compiler:
+    def __init__(self) -> None:
+        self.bits: dict[str, int] = {}
+
+    def bit(self, chars: str) -> int:
+        bit = self.bits.setdefault(chars, 1 << len(self.bits))
+        if len(self.bits) > _MOST_SETS:
+            raise _Unsupported
+        return bit
+
+    def first(self, nodes: list[Node]) -> int:
+        """Return the sets that may hold the first character of a match."""
+        found = 0
+        for node in nodes:
+            least, most = _icu.lengths(node)
+            if most and (chars := _only_char(node)):
+                found |= self.bits[chars]
+            elif most and isinstance(node, Repeat):
+                found |= self.first([node.item])
+            elif most and isinstance(node, Group):
+                for branch in node.branches:
+                    found |= self.first(branch)
+            if least:
+                break
+        return found
+
+    def steps(self, node: Node) -> list[Step]:
+        if chars := _only_char(node):
+            return [_step(vm.ONE, self.bit(chars))]
+        if isinstance(node, Group | Repeat):
+            found = self.group(node) if isinstance(node, Group) else self.repeat(node)
+            if len(found) > _MOST_STEPS:
+                raise _Unsupported
+            return found
+        if node in (_icu.START, _icu.END):
+            return [_step(vm.START if node == _icu.START else vm.END)]
+        if node in (_icu.BOUNDARY, _icu.NO_BOUNDARY):
+            sets = self.bit(r"\w"), self.bit(_icu.PASSED_OVER)
+            return [_step(vm.BOUNDARY, *sets, node == _icu.BOUNDARY)]
+        raise _Unsupported
+
+    def group(self, group: Group) -> list[Step]:
+        if group.kind in ("?<=", "?<!") and (chars := _only_char(Group("?:", group.branches))):
+            return [_step(vm.BEHIND, self.bit(chars), group.kind == "?<=")]
+        *others, body = [[s for node in nodes for s in self.steps(node)] for nodes in group.branches]
+        for branch in reversed(others):
+            body = [_step(vm.FORK, 1, len(branch) + 2), *branch, _step(vm.JUMP, len(body) + 1), *body]
+        if group.number:
+            return [_step(vm.SAVE, 2 * group.number), *body, _step(vm.SAVE, 2 * group.number + 1)]
+        if group.kind in ("?=", "?!", "?>"):
+            return _enclosed(vm.ATOMIC if group.kind == "?>" else vm.AHEAD, body, group.kind == "?=")
+        if group.kind != "?:":
+            raise _Unsupported
+        return body
+
+    def repeat(self, repeat: Repeat) -> list[Step]:
+        least, most, lazy = repeat.least, repeat.most, repeat.manner == "?"
+        if not lazy and (chars := _only_char(repeat.item)):
+            return [_step(vm.HOLD if repeat.manner else vm.RUN, self.bit(chars), least, most)]
+        body, endless = self.steps(repeat.item), most == _icu.UNBOUNDED
+        # An item that can match nothing would loop for ever.
+        if endless and not _icu.lengths(repeat.item)[0]:
+            raise _Unsupported
+        if (len(body) + 1) * (least if endless else most) > _MOST_STEPS:
+            raise _Unsupported
+        rest = [_step(vm.JUMP, -len(body) - 1)] if endless else []
+        for _ in range(1 if endless else most - least):
+            past = len(body) + len(rest) + 1
+            rest = [_step(vm.FORK, *((past, 1) if lazy else (1, past))), *body, *rest]
+        found = body * least + rest
+        return _enclosed(vm.ATOMIC, found) if repeat.manner == "+" else found
+
+
+def _enclosed(kind: int, body: list[Step], wanted: bool = True) -> list[Step]:
+    """Make `body` a search of its own. That forgets its choices, and so could not undo a capture."""
+    if any(step[0] == vm.SAVE for step in body):
+        raise _Unsupported
+    return [_step(kind, len(body) + 2, wanted), *body, _step(vm.ACCEPT)]

@@ -1,0 +1,12 @@
+from sporeform.text._chars import CharTable
+from sporeform.text._strings import Splitter
+
+SPACE: int
+ALONE: int
+DIGIT: int
+SCRIPT: int
+
+class CharSplitter(Splitter): ...
+
+class RunSplitter(Splitter):
+    def __init__(self, table: CharTable, mask: int, keep_spaces: bool, markers: bool = False) -> None: ...

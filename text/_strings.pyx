@@ -1,0 +1,378 @@
+"""Strings as spans of UTF-8, the form in which text passes from one op to the next."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.ref cimport Py_INCREF
+from cpython.unicode cimport (
+    PyUnicode_DATA,
+    PyUnicode_DecodeUTF8,
+    PyUnicode_GET_LENGTH,
+    PyUnicode_KIND,
+)
+from libc.stdint cimport INT32_MAX, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdlib cimport free, realloc
+
+import numpy as np
+
+from sporeform.core.deferred import Deferred
+
+cnp.import_array()
+
+ctypedef fused unit:
+    uint8_t
+    uint16_t
+    uint32_t
+
+cdef list NARROW_TYPES = [np.dtype((np.str_, width)) for width in range(256)]
+
+
+cdef int grow(Buffer* buffer, Py_ssize_t more) except -1 nogil:
+    cdef Py_ssize_t capacity = max(buffer.size + more + SLACK, 2 * buffer.capacity, 256)
+    cdef uint8_t* data = <uint8_t*>realloc(buffer.data, capacity)
+    if data == NULL:
+        raise MemoryError()
+    buffer.data, buffer.capacity = data, capacity
+    return 0
+
+
+cdef int grow_spans(Strings out, Py_ssize_t more) except -1 nogil:
+    cdef Py_ssize_t capacity = max(out.count + more, 2 * out.capacity, 1)
+    cdef Span* spans = <Span*>realloc(out.spans, capacity * sizeof(Span))
+    if spans == NULL:
+        raise MemoryError()
+    out.spans, out.capacity = spans, capacity
+    return 0
+
+
+cdef int end_string(Strings out, Py_ssize_t begin) except -1 nogil:
+    """Make a string of what was appended to `out.text` since `begin`. Call `seal` at the end."""
+    reserve(&out.text, 0)
+    if out.text.size - begin > INT32_MAX:
+        raise RuntimeError("one string may hold at most 2 GiB of UTF-8")
+    return add_span(out, Span(NULL, out.text.size - begin, 0, 0, -1))
+
+
+cdef void seal(Strings out) noexcept nogil:
+    """Point the spans into `out.text`, which will move no more."""
+    cdef const uint8_t* data = out.text.data
+    cdef Py_ssize_t i
+    for i in range(out.count):
+        out.spans[i].data = data
+        data += out.spans[i].size
+
+
+cdef Strings new_strings(object owner):
+    cdef Strings out = Strings.__new__(Strings)
+    out.owner = owner
+    return out
+
+
+cdef Strings shaped_like(Strings source):
+    """Start the result of an op that turns each string into one other."""
+    cdef Strings out = new_strings(None)
+    out.shape, out.row_ends = source.shape, source.row_ends
+    grow_spans(out, source.count)
+    return out
+
+
+cdef Py_ssize_t rows_of(Strings source, const int64_t** ends, int64_t* only_end) noexcept:
+    """Count the sequences and point `ends` at where they stop. Without `row_ends` there is one."""
+    if source.row_ends is None:
+        only_end[0], ends[0] = source.count, only_end
+        return 1
+    ends[0] = <int64_t*>cnp.PyArray_DATA(source.row_ends)
+    return cnp.PyArray_SIZE(source.row_ends)
+
+
+cdef int64_t* start_rows(Strings out, Py_ssize_t rows) except NULL:
+    """Make `out` a block of sequences, and return the ends to fill in."""
+    cdef cnp.npy_intp length = rows
+    out.row_ends = cnp.PyArray_EMPTY(1, &length, cnp.NPY_INT64, 0)
+    return <int64_t*>cnp.PyArray_DATA(out.row_ends)
+
+
+cdef int encode(const unit* codes, Py_ssize_t length, Strings out) except -1 nogil:
+    """Add one string to `out`."""
+    cdef Py_ssize_t begin = out.text.size, done = 0, step, size, i
+    cdef uint32_t code
+    cdef unit seen
+    cdef uint8_t* target
+    while done < length:
+        step, seen = min(length - done, 256), 0
+        for i in range(step):
+            seen |= codes[done + i]
+        if seen < 0x80:
+            target, size = reserve(&out.text, step), step
+            for i in range(step):
+                target[i] = codes[done + i]
+        else:
+            target, size = reserve(&out.text, 4 * step), 0
+            for i in range(step):
+                code = codes[done + i]
+                if code >> 11 == 0x1B or code > 0x10FFFF:
+                    with gil:
+                        raise TypeError(f"the text holds U+{code:04X}, which is no character")
+                size += write_char(target + size, code)
+        out.text.size += size
+        done += step
+    return end_string(out, begin)
+
+
+cdef int add_str(Strings out, text, bint as_numpy) except -1:
+    cdef Py_ssize_t length = PyUnicode_GET_LENGTH(text)
+    while as_numpy and length and (<str>text)[length - 1] == 0:
+        length -= 1
+    if length > 256:
+        reserve(&out.text, length)
+    if PyUnicode_KIND(text) == 1:
+        return encode(<const uint8_t*>PyUnicode_DATA(text), length, out)
+    if PyUnicode_KIND(text) == 2:
+        return encode(<const uint16_t*>PyUnicode_DATA(text), length, out)
+    return encode(<const uint32_t*>PyUnicode_DATA(text), length, out)
+
+
+cdef inline Py_ssize_t unpadded(const uint32_t* codes, Py_ssize_t width) noexcept nogil:
+    cdef const uint8_t* end
+    while width >= 8:
+        end = <const uint8_t*>(codes + width)
+        if load_word(end - 8) | load_word(end - 16) | load_word(end - 24) | load_word(end - 32):
+            break
+        width -= 8
+    while width and not codes[width - 1]:
+        width -= 1
+    return width
+
+
+cdef Strings from_array(cnp.ndarray array):
+    cdef Strings out = new_strings(None)
+    cdef Py_ssize_t count = cnp.PyArray_SIZE(array), width = cnp.PyArray_ITEMSIZE(array) // 4, i
+    out.shape = (<object>array).shape if cnp.PyArray_NDIM(array) else ()
+    if not cnp.PyArray_ISCARRAY_RO(array):
+        array = np.array(array, array.dtype.newbyteorder("="), order="C")
+    cdef const uint32_t* codes = <const uint32_t*>cnp.PyArray_DATA(array)
+    with nogil:
+        grow_spans(out, count)
+        for i in range(count):
+            encode(codes + i * width, unpadded(codes + i * width, width), out)
+        seal(out)
+    return out
+
+
+def from_list(list texts, Strings like=None, bint as_numpy=False):
+    """Hold Python strings as a 1-D array, or in the shape of `like`."""
+    if like is not None and like.count != len(texts):
+        raise ValueError("texts and like differ in length")
+    cdef Strings out = new_strings(None) if like is None else shaped_like(like)
+    if like is None:
+        out.shape = (len(texts),)
+        grow_spans(out, len(texts))
+    for text in texts:
+        if not isinstance(text, str):
+            raise TypeError(f"expected a str, got {text!r} ({type(text).__name__})")
+        add_str(out, text, as_numpy)
+    seal(out)
+    return out
+
+
+cpdef Strings convert(value):
+    """Return a str, a flat list of them or a `U` array as `Strings`; otherwise None.
+
+    As in a NumPy array, NULs at the end of a string are padding.
+    """
+    cdef Strings out
+    if type(value) is Strings:
+        return value
+    if isinstance(value, str):
+        out = new_strings(None)
+        out.shape = ()
+        add_str(out, value, True)
+        seal(out)
+        return out
+    if cnp.PyArray_CheckExact(value) and cnp.PyArray_TYPE(value) == cnp.NPY_UNICODE:
+        return from_array(value)
+    if type(value) is list and value:
+        for item in <list>value:
+            if type(item) is not str:
+                return None
+        return from_list(value, None, True)
+    return None
+
+
+def concatenate(list parts):
+    """Copy the strings of all parts into one 1-D array, which keeps none of them alive."""
+    cdef Strings out = new_strings(None), part
+    cdef Py_ssize_t i
+    for part in parts:
+        if part is None:
+            raise TypeError("a part is None")
+        with nogil:
+            for i in range(part.count):
+                append(&out.text, part.spans[i].data, part.spans[i].size)
+                end_string(out, out.text.size - part.spans[i].size)
+    seal(out)
+    out.shape = (out.count,)
+    return out
+
+
+cdef inline Py_ssize_t count_chars(const Span* span) noexcept nogil:
+    cdef uint32_t found = 0, i
+    for i in range(span.size):
+        found += not continues(span.data[i])
+    return found
+
+
+cdef inline void decode(const Span* span, uint32_t* out, Py_ssize_t width) noexcept nogil:
+    cdef const uint8_t* data = span.data
+    cdef Py_ssize_t size = span.size, at = 0, _k
+    cdef uint32_t* end = out + width
+    cdef uint8_t[16] run
+    while at < size and out < end:
+        if at + 16 <= size and out + 16 <= end and (
+            eight_ascii(data + at) and eight_ascii(data + at + 8)
+        ):
+            # The copy tells the compiler that the stores cannot change the source.
+            memcpy(run, data + at, 16)
+            for _k in range(16):
+                out[_k] = run[_k]
+            at += 16
+            out += 16
+        else:
+            out[0] = read_char(data, &at)
+            out += 1
+
+
+cdef Py_ssize_t widest(const Span* spans, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t width = 1, i
+    for i in range(count):
+        if spans[i].size > width:
+            width = max(width, count_chars(spans + i))
+    return width
+
+
+cdef void decode_all(
+    const Span* spans, Py_ssize_t count, uint32_t* out, Py_ssize_t width
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        decode(spans + i, out + i * width, width)
+
+
+cdef cnp.ndarray to_array(const Span* spans, Py_ssize_t count, int ndim):
+    """Build a `U` array of the least width, with 0 or 1 axes."""
+    cdef Py_ssize_t width = widest(spans, count)
+    cdef cnp.npy_intp length = count
+    dtype = NARROW_TYPES[width] if width < 256 else np.dtype((np.str_, width))
+    Py_INCREF(dtype)  # The next call steals a reference.
+    cdef cnp.ndarray out = new_zeros(ndim, &length, dtype, 0)
+    if count * width < 4096:
+        decode_all(spans, count, <uint32_t*>cnp.PyArray_DATA(out), width)
+    else:
+        with nogil:
+            decode_all(spans, count, <uint32_t*>cnp.PyArray_DATA(out), width)
+    return out
+
+
+cdef extern from "numpy/arrayobject.h":
+    object new_zeros "PyArray_Zeros"(int ndim, cnp.npy_intp* shape, cnp.dtype dtype, int fortran)
+
+
+@cython.no_gc
+cdef class Storage:
+    """The memory behind `Strings`."""
+
+    def __dealloc__(self):
+        free(self.spans)
+        free(self.text.data)
+
+
+@cython.no_gc
+cdef class Strings(Storage, Deferred):
+    """An array of strings that never changes.
+
+    With `row_ends` it is a block of sequences of any lengths, laid end to end, and `shape` is flat.
+    """
+
+    cpdef array(self):
+        if self.row_ends is not None:
+            if np.ptp(np.diff(self.row_ends, prepend=0)):
+                raise RuntimeError("the rows differ in length")
+            return np.stack(self.rows())
+        out = to_array(self.spans, self.count, len(self.shape) > 0)
+        return out if len(self.shape) < 2 else out.reshape(self.shape)
+
+    def resolve(self):
+        return self.array()
+
+    def rows(self):
+        cdef const int64_t* ends
+        cdef int64_t only_end, begin = 0
+        cdef Py_ssize_t i
+        if self.row_ends is None:
+            if len(self.shape) == 1:
+                return [to_array(self.spans + i, 1, 0) for i in range(self.count)]
+            return [convert(row).array() for row in self.array()]
+        found = []
+        for i in range(rows_of(self, &ends, &only_end)):
+            found.append(to_array(self.spans + begin, ends[i] - begin, 1))
+            begin = ends[i]
+        return found
+
+    def tolist(self):
+        """Return Python strings, in a flat list."""
+        return [
+            PyUnicode_DecodeUTF8(<const char*>span.data, span.size, NULL)
+            for span in self.spans[:self.count]
+        ]
+
+    def with_offsets(self):
+        """Return these tokens, the bytes at which they start, and those before which they end."""
+        cdef cnp.npy_intp count = self.count, i
+        cdef cnp.ndarray starts = cnp.PyArray_EMPTY(1, &count, cnp.NPY_UINT32, 0)
+        cdef cnp.ndarray limits = cnp.PyArray_EMPTY(1, &count, cnp.NPY_UINT32, 0)
+        for i in range(count):
+            (<uint32_t*>cnp.PyArray_DATA(starts))[i] = self.spans[i].start
+            (<uint32_t*>cnp.PyArray_DATA(limits))[i] = self.spans[i].limit
+        return self, starts, limits
+
+    def __reduce__(self):
+        if self.row_ends is not None:
+            raise TypeError("a block of sequences cannot be pickled")
+        return _restore, (self.tolist(), self.shape)
+
+
+def _restore(list texts, tuple shape):
+    cdef Strings out = from_list(texts)
+    out.shape = shape
+    return out
+
+
+cdef class Splitter:
+    """Base of the kernels that cut a text into tokens, which point into the text."""
+
+    cdef int cut(self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch) except -1 nogil:
+        raise NotImplementedError
+
+    cpdef Strings split(self, Strings texts):
+        """Cut one text into a sequence, or several into a block. No token at all gives one ''."""
+        if texts is None:
+            raise TypeError("texts is None")
+        cdef Strings out = new_strings(texts)
+        cdef int64_t* ends = start_rows(out, texts.count) if texts.shape else NULL
+        cdef Buffer scratch = Buffer(NULL, 0, 0)
+        cdef Py_ssize_t i, before, size = 0
+        try:
+            with nogil:
+                for i in range(texts.count):
+                    size += texts.spans[i].size
+                grow_spans(out, max(size // 4 + texts.count, 40))
+                for i in range(texts.count):
+                    before = out.count
+                    self.cut(texts.spans[i].data, texts.spans[i].size, out, &scratch)
+                    if out.count == before:
+                        add_token(out, texts.spans[i].data, 0, 0)
+                    if ends:
+                        ends[i] = out.count
+        finally:
+            free(scratch.data)
+        out.shape = (out.count,)
+        return out

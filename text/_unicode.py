@@ -1,0 +1,94 @@
+"""Facts about characters, from `unicodedata` and `regex`, in the tables that the kernels read."""
+
+import functools
+import unicodedata
+from collections.abc import Callable
+from typing import Any, Literal
+
+from sporeform.text._chars import CharTable
+from sporeform.text._normalizer import Composer, Normalizer
+from sporeform.text._splitters import ALONE, DIGIT, SCRIPT, SPACE
+
+Form = Literal["NONE", "NFC", "NFKC", "NFD", "NFKD", "fold", "bert"]
+
+# What BERT counts as punctuation, and as Chinese.
+_STANDS_ALONE = (
+    r"[!-/:-@\[-`{-~\p{P}\u3400-\u4DBF\u4E00-\u9FFF\uF900-\uFAFF"
+    r"\U00020000-\U0002A6DF\U0002A700-\U0002CEAF\U0002F800-\U0002FA1F]"
+)
+
+
+@functools.cache
+def compiled(pattern: str) -> Any:
+    """Compile one of our own patterns. The package takes a while to import, so this waits."""
+    import regex
+
+    return regex.compile(pattern)
+
+
+def flags_table(flags: dict[str, int]) -> CharTable:
+    """Return the table that gives each character the flags of the patterns that match it."""
+    tests = [(compiled(pattern).match, flag) for pattern, flag in flags.items()]
+    return CharTable(lambda char: sum([flag for matches, flag in tests if matches(char)]))
+
+
+@functools.cache
+def classes() -> CharTable:
+    return flags_table({r"\p{White_Space}": SPACE, _STANDS_ALONE: ALONE, r"\p{Nd}": DIGIT})
+
+
+@functools.cache
+def scripts() -> CharTable:
+    # The package has no public list of the scripts that it knows.
+    from regex._regex import get_properties
+
+    names = {number: name for name, number in get_properties()["SCRIPT"][1].items()}
+    script = compiled("|".join(rf"(\p{{Script={name}}})" for name in names.values())).match
+    space = compiled(r"\p{White_Space}").match
+    return CharTable(lambda char: script(char).lastindex * SCRIPT | (SPACE if space(char) else 0))
+
+
+@functools.cache
+def _combining_classes() -> CharTable:
+    return CharTable(unicodedata.combining)
+
+
+@functools.cache
+def _composition() -> tuple[Composer, frozenset[str]]:
+    """Return the pairs that compose, and the characters that can be second in one."""
+    triples = []
+    # The planes above hold ideographs, tags and private use, none of which is composed.
+    for code, spelled in enumerate(map(unicodedata.decomposition, map(chr, range(0x20000)))):
+        if " " in spelled and spelled[0] != "<" and unicodedata.is_normalized("NFC", chr(code)):
+            first, second = (int(part, 16) for part in spelled.split())
+            triples.append((first, second, code))
+    hangul_vowels_and_tails = [*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]
+    seconds = [*(second for _, second, _ in triples), *hangul_vowels_and_tails]
+    return Composer(sorted(triples)), frozenset(map(chr, seconds))
+
+
+def _remover(pattern: str, replacement: str = "") -> Callable[[str], str]:
+    return functools.partial(compiled(pattern).sub, replacement)
+
+
+@functools.cache
+def normalizer(form: Form, blank_controls: bool = False) -> Normalizer:
+    """Return a standard form, "fold" (NFKC_Casefold) or "bert" (that, decomposed, without marks)."""
+    composer, seconds = _composition() if form in ("NFC", "NFKC", "fold") else (None, frozenset())
+    normalize = unicodedata.normalize
+    drop_ignorable = _remover(r"\p{Default_Ignorable_Code_Point}")
+    drop_marks, blank = _remover(r"\p{Mn}"), _remover(r"[\p{Cc}\p{Cf}]", " ")
+
+    def describe(char: str) -> tuple[str, str, bool]:
+        if form in ("fold", "bert"):
+            parts = normalize("NFKD", drop_ignorable(normalize("NFKC", char).casefold()))
+        else:
+            parts = char if form == "NONE" else normalize("NFKD" if "K" in form else "NFD", char)
+        alone = normalize("NFC", parts) if composer else parts
+        alone = drop_marks(alone) if form == "bert" else alone
+        joins = form != "NONE" and (
+            not parts or unicodedata.combining(parts[0]) > 0 or parts[0] in seconds
+        )
+        return blank(alone) if blank_controls else alone, parts, joins
+
+    return Normalizer(describe, _combining_classes(), composer)
