@@ -1,11 +1,12 @@
 """Real text and vocabularies: Debian's fortunes and fortunes-zh, and two Hugging Face models."""
 
+import random
 import re
 import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent / "tests" / "support"))
-import text_cases as text_cases  # noqa: E402
+import text_cases as text_cases
 
 FORTUNES = Path("/usr/share/games/fortunes")
 ENGLISH = ["cookie", "computers", "literature", "people", "science", "politics", "work", "wisdom"]
@@ -44,3 +45,11 @@ def t5_model():
     from huggingface_hub import hf_hub_download
 
     return hf_hub_download("google-t5/t5-small", "spiece.model")
+
+
+def write_vectors(path, words, width):
+    """Write random vectors with five significant digits, as GloVe's files have."""
+    rng = random.Random(0)
+    rows = [" ".join(f"{rng.gauss(0, 0.4):.5g}" for _ in range(width)) for _ in range(997)]
+    with open(path, "w", encoding="utf-8") as file:
+        file.writelines(f"{word} {rows[i % len(rows)]}\n" for i, word in enumerate(words))

@@ -28,6 +28,7 @@ from sporeform.dataset.sources.classics import (
 from sporeform.dataset.sources.files import Shuffle
 from sporeform.dataset.sources.generator import GeneratorDataset
 from sporeform.dataset.sources.image_folder import ImageFolderDataset
+from sporeform.dataset.sources.text_file import TextFileDataset
 
 if TYPE_CHECKING:
     from sporeform import audio, text, transforms, vision
@@ -54,6 +55,7 @@ __all__ = [
     "Shuffle",
     "SubsetRandomSampler",
     "SubsetSampler",
+    "TextFileDataset",
     "WeightedRandomSampler",
     "audio",
     "config",

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sporeform.core import seeding
 from sporeform.core.chain import Transform
@@ -11,6 +11,9 @@ from sporeform.dataset._arguments import Names
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.runs import Run
 from sporeform.dataset.iterators import DictIterator, TupleIterator
+
+if TYPE_CHECKING:
+    from sporeform import text
 
 
 class Dataset:
@@ -117,6 +120,39 @@ class Dataset:
     def project(self, columns: Names) -> "Dataset":
         """Keep only these columns, in this order."""
         return stages.Project(self, columns)
+
+    def build_vocab(
+        self,
+        columns: str | list[str] | None = None,
+        freq_range: tuple[int | None, int | None] | None = None,
+        top_k: int | None = None,
+        special_tokens: list[str] | None = None,
+        special_first: bool = True,
+    ) -> "text.Vocab":
+        """Number this dataset's tokens, as ``text.Vocab.from_dataset`` does.
+
+        Examples:
+            >>> ds.GeneratorDataset(["b", "a", "b"], "word").build_vocab().vocab()
+            {'b': 0, 'a': 1}
+        """
+        from sporeform.text import Vocab
+
+        return Vocab.from_dataset(self, columns, freq_range, top_k, special_tokens, special_first)
+
+    def build_sentencepiece_vocab(
+        self,
+        columns: list[str],
+        vocab_size: int,
+        character_coverage: float,
+        model_type: "text.SentencePieceModel",
+        params: dict[str, str],
+    ) -> "text.SentencePieceVocab":
+        """Train a model on this dataset, as ``text.SentencePieceVocab.from_dataset`` does."""
+        from sporeform.text import SentencePieceVocab
+
+        return SentencePieceVocab.from_dataset(
+            self, columns, vocab_size, character_coverage, model_type, params
+        )
 
     def create_tuple_iterator(
         self,

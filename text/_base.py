@@ -1,7 +1,7 @@
 """What the text ops share."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -72,7 +72,7 @@ class Tokenizer(StringOperation):
         return self._split(texts)
 
 
-def is_ragged(block: Block) -> bool:
+def is_ragged(block: Block) -> TypeGuard[Strings]:
     """Tell whether `block` holds a sequence of tokens for each row."""
     return isinstance(block, Strings) and block.row_ends is not None
 

@@ -48,7 +48,10 @@ class ToNumber(StringOperation):
             largest = float(limits.max) * (1 + float(limits.eps) / 4)
             self._read, self._limits = _parsing.reals, (float(smallest) * (1 - 2**-25), largest)
         else:
-            self._read, self._limits = _parsing.integers, (-np.iinfo(dtype).min, np.iinfo(dtype).max)
+            self._read, self._limits = (
+                _parsing.integers,
+                (-np.iinfo(dtype).min, np.iinfo(dtype).max),
+            )
 
     def _apply(self, texts: Strings) -> Block:
         try:
@@ -83,7 +86,9 @@ def to_str(array: Array, encoding: str = "utf8") -> Array:
     if isinstance(array, np.ndarray) and array.dtype.kind == "U":
         return array.copy()
     _require_array("to_str", array, "S", TypeError)
-    return np.array([item.decode(encoding) for item in array.ravel().tolist()], "U").reshape(array.shape)
+    return np.array([item.decode(encoding) for item in array.ravel().tolist()], "U").reshape(
+        array.shape
+    )
 
 
 def to_bytes(array: Array, encoding: str = "utf8") -> Array:
@@ -98,4 +103,6 @@ def to_bytes(array: Array, encoding: str = "utf8") -> Array:
         [b'caf\\xc3\\xa9']
     """
     _require_array("to_bytes", array, "U", ValueError)
-    return np.array([item.encode(encoding) for item in array.ravel().tolist()], "S").reshape(array.shape)
+    return np.array([item.encode(encoding) for item in array.ravel().tolist()], "S").reshape(
+        array.shape
+    )

@@ -163,7 +163,7 @@ cdef class Embedder:
         return out
 
     cdef const float* row(self, const Buffer* word) noexcept nogil:
-        cdef const Slot* slot = self.table.find(word.data, word.size)
+        cdef const Slot* slot = self.table.get(word.data, word.size)
         return self.matrix + slot.id * self.width if slot and slot.id < self.rows else self.unknown
 
     cdef int write(self, const Buffer* word, float* out, Buffer* key) except -1 nogil:

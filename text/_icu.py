@@ -45,7 +45,7 @@ class Special:
 
 @dataclass
 class Group:
-    """Alternatives. `kind` is what follows the opening bracket, and `number` is 0 or a capture's."""
+    """Alternatives. `kind` follows the opening bracket, and `number` is 0 or a capture's."""
 
     kind: str
     branches: list[list["Node"]]
@@ -235,7 +235,9 @@ class _Parser:
             plain = BOUNDARY if char == "b" else NO_BOUNDARY
             return Special(rf"(?w:\{char})") if "w" in flags else plain
         if char in "AzGX":
-            return {"A": START, "z": END, "G": Special(r"\G"), "X": Special(r"\X", 1, UNBOUNDED)}[char]
+            return {"A": START, "z": END, "G": Special(r"\G"), "X": Special(r"\X", 1, UNBOUNDED)}[
+                char
+            ]
         if char in "ZR":
             return parse(_END_OF_TEXT[0] if char == "Z" else r"(?>\r\n|\v)").tree
         if char == "k":

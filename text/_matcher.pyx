@@ -59,12 +59,16 @@ cdef struct Search:
     int32_t[2 * MOST_GROUPS + 2] slots
 
 
-cdef inline void begin(Search* search, const uint8_t* text, Py_ssize_t size, Buffer* choices) noexcept nogil:
+cdef inline void begin(
+    Search* search, const uint8_t* text, Py_ssize_t size, Buffer* choices
+) noexcept nogil:
     search.text, search.size, search.choices = text, size, choices
     search.steps_left = 200_000_000 + 1000LL * size
 
 
-cdef inline int remember(Search* search, Py_ssize_t step, Py_ssize_t at, Py_ssize_t lowest) except -1 nogil:
+cdef inline int remember(
+    Search* search, Py_ssize_t step, Py_ssize_t at, Py_ssize_t lowest
+) except -1 nogil:
     cdef Choice choice = Choice(step, at, lowest)
     return append(search.choices, &choice, sizeof(Choice))
 
@@ -99,7 +103,9 @@ cdef class Matcher:
         self.store, self.steps = steps, <const Step*><const char*>steps
         self.table, self.groups, self.first, self.leading = table, groups, first, leading
 
-    cdef inline Py_ssize_t take(self, const Search* search, Py_ssize_t at, uint32_t mask) except -2 nogil:
+    cdef inline Py_ssize_t take(
+        self, const Search* search, Py_ssize_t at, uint32_t mask
+    ) except -2 nogil:
         """Return the position after the character at `at` if that is in the set, or else -1."""
         if at >= search.size:
             return -1
@@ -108,7 +114,9 @@ cdef class Matcher:
         cdef uint32_t code = read_char(search.text, &at)
         return at if facts(self.table, code) & mask else -1
 
-    cdef inline int at_boundary(self, const Search* search, Py_ssize_t at, const Step* step) except -1 nogil:
+    cdef inline int at_boundary(
+        self, const Search* search, Py_ssize_t at, const Step* step
+    ) except -1 nogil:
         if self.take(search, at, step.b) >= 0:
             return False
         cdef bint differs = self.take(search, at, step.a) >= 0
@@ -209,7 +217,9 @@ cdef class Matcher:
             read_char(search.text, &at)
         return self.find(search, at)
 
-    def replace(self, Strings texts not None, Strings literals not None, bytes groups not None, bint every):
+    def replace(
+        self, Strings texts not None, Strings literals not None, bytes groups not None, bint every
+    ):
         """Replace matches by the literals, with one of `groups` between each two."""
         if literals.count != len(groups) + 1 or max(groups, default=0) > self.groups:
             raise ValueError("the replacement does not fit the pattern")
@@ -217,7 +227,7 @@ cdef class Matcher:
         cdef const uint8_t* numbers = groups
         cdef Buffer choices = Buffer(NULL, 0, 0)
         cdef Search search
-        cdef Py_ssize_t i, k, mark, copied
+        cdef Py_ssize_t i, k, mark, copied, size
         cdef const int32_t* group
         cdef bint found
         try:
@@ -231,7 +241,8 @@ cdef class Matcher:
                         for k in range(literals.count):
                             if k:
                                 group = search.slots + 2 * numbers[k - 1]
-                                append_string(&out.text, search.text + group[0], group[1] - group[0])
+                                size = group[1] - group[0]
+                                append_string(&out.text, search.text + group[0], size)
                             append_string(&out.text, literals.spans[k].data, literals.spans[k].size)
                         copied = search.slots[1]
                         found = every and self.find_next(&search)
@@ -252,7 +263,9 @@ cdef class PatternSplitter(Splitter):
     def __cinit__(self, Matcher delimiter not None, Matcher keep):
         self.delimiter, self.keep = delimiter, keep
 
-    cdef int cut(self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch) except -1 nogil:
+    cdef int cut(
+        self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
+    ) except -1 nogil:
         cdef Search search, inner
         cdef Py_ssize_t done = 0, start
         begin(&search, text, size, scratch)

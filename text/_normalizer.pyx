@@ -170,7 +170,9 @@ cdef class Normalizer:
             free(scratch.data)
         return out
 
-    cdef int run(self, const uint8_t* text, Py_ssize_t size, Buffer* out, Buffer* scratch) except -1 nogil:
+    cdef int run(
+        self, const uint8_t* text, Py_ssize_t size, Buffer* out, Buffer* scratch
+    ) except -1 nogil:
         # Text from `copied` to `at` is unchanged and not yet written. The last character began at
         # `last`, and `last_size` bytes were written for it if it lies before `copied`.
         cdef Py_ssize_t at = 0, copied = 0, last = 0, last_size = 0, after

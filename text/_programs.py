@@ -89,13 +89,22 @@ class _Compiler:
     def group(self, group: Group) -> list[Step]:
         if group.kind in ("?<=", "?<!") and (chars := _only_char(Group("?:", group.branches))):
             return [_step(vm.BEHIND, self.bit(chars), group.kind == "?<=")]
-        *others, body = [[s for node in nodes for s in self.steps(node)] for nodes in group.branches]
+        *others, body = [
+            [s for node in nodes for s in self.steps(node)] for nodes in group.branches
+        ]
         for branch in reversed(others):
-            body = [_step(vm.FORK, 1, len(branch) + 2), *branch, _step(vm.JUMP, len(body) + 1), *body]
+            body = [
+                _step(vm.FORK, 1, len(branch) + 2),
+                *branch,
+                _step(vm.JUMP, len(body) + 1),
+                *body,
+            ]
         if group.number:
             return [_step(vm.SAVE, 2 * group.number), *body, _step(vm.SAVE, 2 * group.number + 1)]
         if group.kind in ("?=", "?!", "?>"):
-            return _enclosed(vm.ATOMIC if group.kind == "?>" else vm.AHEAD, body, group.kind == "?=")
+            return _enclosed(
+                vm.ATOMIC if group.kind == "?>" else vm.AHEAD, body, group.kind == "?="
+            )
         if group.kind != "?:":
             raise _Unsupported
         return body
@@ -119,7 +128,7 @@ class _Compiler:
 
 
 def _enclosed(kind: int, body: list[Step], wanted: bool = True) -> list[Step]:
-    """Make `body` a search of its own. That forgets its choices, and so could not undo a capture."""
+    """Make `body` a search of its own. That forgets its choices, so cannot undo a capture."""
     if any(step[0] == vm.SAVE for step in body):
         raise _Unsupported
     return [_step(kind, len(body) + 2, wanted), *body, _step(vm.ACCEPT)]

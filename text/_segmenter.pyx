@@ -221,7 +221,8 @@ cdef void best_path(const Trie* trie, double lowest, Cell* cells, Py_ssize_t cou
     cells[count].score = 0
     for i in range(count - 1, -1, -1):
         node = probe(trie, cells[i].code + 1)
-        best = cells[i + 1].score + (node.weight if node.key and node.weight > -INFINITY else lowest)
+        score = node.weight if node.key and node.weight > -INFINITY else lowest
+        best = cells[i + 1].score + score
         depth, length, most = 1, 1, min(count - i, LONGEST_WORD)
         while depth < most:
             code = cells[i + depth].code
@@ -249,7 +250,9 @@ cdef class Segmenter(Splitter):
             raise ValueError("a dictionary or a model is needed")
         self.dictionary, self.model = dictionary, model
 
-    cdef int cut(self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch) except -1 nogil:
+    cdef int cut(
+        self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
+    ) except -1 nogil:
         cdef const Trie* trie = NULL
         cdef Py_ssize_t at = 0, count, start, i
         cdef uint64_t pair

@@ -121,7 +121,7 @@ class SentencePieceVocab:
         rules.require(owner, "vocab_size", size, rules.Int(0))
         rules.require(owner, "character_coverage", coverage, rules.PROBABILITY)
         rules.require(owner, "model_type", kind, rules.Instance(SentencePieceModel))
-        options = {"minloglevel": "1"}
+        options: dict[str, Any] = {"minloglevel": "1"}
         for name, value in rules.require(owner, "params", params, rules.Instance(dict)).items():
             if rules.require(owner, "each key of params", name, TEXT) not in _OWN_SETTINGS:
                 options[name] = rules.require(owner, f"params[{name!r}]", value, TEXT)
@@ -171,7 +171,8 @@ class SentencePieceTokenizer(Tokenizer):
 
     Examples:
         >>> data = ds.GeneratorDataset(["a a b"], "text")
-        >>> vocab = data.build_sentencepiece_vocab(["text"], 5, 1.0, text.SentencePieceModel.WORD, {})
+        >>> kind = text.SentencePieceModel.WORD
+        >>> vocab = data.build_sentencepiece_vocab(["text"], 5, 1.0, kind, {})
         >>> text.SentencePieceTokenizer(vocab, text.SPieceTokenizerOutType.INT)("b a")
         array([4, 3], dtype=int32)
     """

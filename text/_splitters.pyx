@@ -19,7 +19,9 @@ cpdef enum:
 cdef class CharSplitter(Splitter):
     """Make a token of each code point."""
 
-    cdef int cut(self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch) except -1 nogil:
+    cdef int cut(
+        self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
+    ) except -1 nogil:
         cdef Py_ssize_t at = 0, start
         while at < size:
             start = at
@@ -43,7 +45,9 @@ cdef class RunSplitter(Splitter):
     def __cinit__(self, CharTable table not None, int mask, bint keep_spaces, bint markers=False):
         self.table, self.mask, self.keep_spaces, self.markers = table, mask, keep_spaces, markers
 
-    cdef int cut(self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch) except -1 nogil:
+    cdef int cut(
+        self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
+    ) except -1 nogil:
         cdef const uint32_t* ascii = self.table.entries
         cdef uint32_t mask = self.mask, kind
         cdef Py_ssize_t at = 0, start, after

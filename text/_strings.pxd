@@ -38,7 +38,9 @@ cdef class Strings(Storage):
 
 
 cdef class Splitter:
-    cdef int cut(self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch) except -1 nogil
+    cdef int cut(
+        self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
+    ) except -1 nogil
     cpdef Strings split(self, Strings texts)
 
 

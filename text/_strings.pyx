@@ -349,7 +349,9 @@ def _restore(list texts, tuple shape):
 cdef class Splitter:
     """Base of the kernels that cut a text into tokens, which point into the text."""
 
-    cdef int cut(self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch) except -1 nogil:
+    cdef int cut(
+        self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
+    ) except -1 nogil:
         raise NotImplementedError
 
     cpdef Strings split(self, Strings texts):

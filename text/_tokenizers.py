@@ -11,7 +11,14 @@ from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, operation
 from sporeform.core.streams import Streams
 from sporeform.text import _unicode
-from sporeform.text._base import TEXT, StringOperation, TextTensorOperation, Tokenizer, is_ragged, required
+from sporeform.text._base import (
+    TEXT,
+    StringOperation,
+    TextTensorOperation,
+    Tokenizer,
+    is_ragged,
+    required,
+)
 from sporeform.text._normalizing import NormalizeForm, form_name
 from sporeform.text._splitters import ALONE, SCRIPT, SPACE, CharSplitter, RunSplitter
 from sporeform.text._strings import Strings, convert, from_list
@@ -223,7 +230,7 @@ class PythonTokenizer(TextTensorOperation):
     tokenizer: Annotated[Callable[[str], Any], _Callable()]
 
     # Defining this makes a pipeline treat the op as a plain function, which may keep state.
-    def __call__(self, in_array: Array) -> Array:  # type: ignore[override]
+    def __call__(self, in_array: Array) -> Array:
         if not isinstance(in_array, np.ndarray):
             found = type(in_array).__name__
             raise self._error(f"the input must be a NumPy array, got {found}", TypeError)

@@ -73,7 +73,7 @@ def _remover(pattern: str, replacement: str = "") -> Callable[[str], str]:
 
 @functools.cache
 def normalizer(form: Form, blank_controls: bool = False) -> Normalizer:
-    """Return a standard form, "fold" (NFKC_Casefold) or "bert" (that, decomposed, without marks)."""
+    """Return a standard form, "fold" (NFKC_Casefold) or "bert" (that in NFD, without marks)."""
     composer, seconds = _composition() if form in ("NFC", "NFKC", "fold") else (None, frozenset())
     normalize = unicodedata.normalize
     drop_ignorable = _remover(r"\p{Default_Ignorable_Code_Point}")

@@ -4,7 +4,7 @@ import fnmatch
 import functools
 import os
 import sys
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 
@@ -17,7 +17,9 @@ from sporeform.text._grams import Embedder, GramEmbedder
 from sporeform.text._strings import Strings, concatenate
 from sporeform.text._words import WordTable
 
-_V = TypeVar("_V", bound="Vectors")
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 _FORBIDDEN = "\\:*?\"<>|`&';"
 _PATH = rules.Where(
     rules.FilePath(),
@@ -83,7 +85,7 @@ class Vectors:
         self._data: tuple[Strings, Array] | None = None
 
     @classmethod
-    def from_file(cls: type[_V], file_path: str, max_vectors: int | None = None) -> _V:
+    def from_file(cls, file_path: str, max_vectors: int | None = None) -> "Self":
         """Read lines of a word and its values. Of equal words the first counts.
 
         Args:
@@ -164,7 +166,8 @@ class ToVectors(StringOperation):
         Any,
         rules.OrNone(
             rules.Either(
-                rules.Items(rules.Real(), (0,)), rules.Items(rules.Real(-3.4028235e38, 3.4028235e38))
+                rules.Items(rules.Real(), (0,)),
+                rules.Items(rules.Real(-3.4028235e38, 3.4028235e38)),
             )
         ),
     ] = None

@@ -33,7 +33,11 @@ def column_texts(owner: str, dataset: Any, columns: Sequence[str] | None) -> Ite
         for name, value in row.items():
             if not isinstance(value, np.ndarray) or value.dtype.kind not in "SU":
                 raise RuntimeError(f"{owner}: column {name!r} does not hold text")
-            yield (np.char.decode(value, "utf8") if value.dtype.kind == "S" else value).ravel().tolist()
+            yield (
+                (np.char.decode(value, "utf8") if value.dtype.kind == "S" else value)
+                .ravel()
+                .tolist()
+            )
 
 
 def _distinct_words(owner: str, name: str, words: Any) -> list[str]:
@@ -133,7 +137,9 @@ class Vocab:
     def from_dict(cls, word_dict: dict[str, int]) -> "Vocab":
         """Take the ids in `word_dict`, which may have gaps and repeats."""
         owner = "Vocab.from_dict"
-        for word, number in rules.require(owner, "word_dict", word_dict, rules.Instance(dict)).items():
+        for word, number in rules.require(
+            owner, "word_dict", word_dict, rules.Instance(dict)
+        ).items():
             rules.require(owner, "each word", word, TEXT)
             rules.require(owner, "each id", number, _ID)
         return cls._of(dict(word_dict))

@@ -20,4 +20,4 @@ cdef class WordTable:
     cdef uint8_t* tags
     cdef int shift
     cdef Py_ssize_t longest
-    cdef const Slot* find(self, const uint8_t* data, Py_ssize_t size) noexcept nogil
+    cdef const Slot* get(self, const uint8_t* data, Py_ssize_t size) noexcept nogil

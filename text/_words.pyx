@@ -111,7 +111,7 @@ cdef class WordTable:
     def __dealloc__(self):
         free(self.memory)
 
-    cdef const Slot* find(self, const uint8_t* data, Py_ssize_t size) noexcept nogil:
+    cdef const Slot* get(self, const uint8_t* data, Py_ssize_t size) noexcept nogil:
         return find(self, data, size)
 
     def ids(self, Strings tokens not None, int32_t unknown, bint strict=False):
@@ -165,7 +165,7 @@ cdef class WordPiece:
         self.stand_in.id = table.ids(unknown, -1)[0]
 
     def split(self, Strings words not None, bint absolute):
-        """Cut each sequence of words. Offsets count from each word's own start if not `absolute`."""
+        """Cut each sequence of words. Offsets count from each word's start unless `absolute`."""
         cdef Strings out = new_strings((words, self))
         cdef const int64_t* ends
         cdef int64_t only_end
@@ -192,7 +192,7 @@ cdef class WordPiece:
     ) except -1 nogil:
         cdef Py_ssize_t before = out.count, at = 0, end, skip
         cdef const Slot* slot = NULL
-        cdef Span unknown = self.stand_in
+        cdef Span piece, unknown = self.stand_in
         if 0 < size <= self.most_bytes:
             slot = find(self.table, word, size)
             if slot:
@@ -212,7 +212,8 @@ cdef class WordPiece:
             if not slot:
                 break
             skip = self.prefix_size if at else 0
-            add_span(out, Span(slot.data - skip, slot.size + skip, start + at, start + end, slot.id))
+            piece = Span(slot.data - skip, slot.size + skip, start + at, start + end, slot.id)
+            add_span(out, piece)
             at = end
         if at == size:
             return 0

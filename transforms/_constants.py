@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from sporeform.core import dtypes, rules
-from sporeform.core.deferred import Array
+from sporeform.core.deferred import Array, Deferred
 from sporeform.core.enums import IntChoice
 from sporeform.core.operation import Block, TensorOperation, operation
 from sporeform.core.streams import Streams
@@ -109,7 +109,17 @@ class PadEnd(_Filling):
         return self._padded(array, ())
 
     def _run_block(self, block: Block, rngs: Streams) -> Block | None:
+        length, *others = self.pad_shape
+        if length and not others and isinstance(block, Deferred):
+            padded = block.pad_end(length, self._blank)
+            if padded is not None:
+                return padded
         return self._padded(self._accept(block), (None,))
+
+    def _blank(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+        if self.pad_value is None:
+            return np.zeros(shape, dtype)
+        return self._filled(shape, dtype, self.pad_value)
 
     def _padded(self, array: Array, rows: tuple[None, ...]) -> Array:
         if array.ndim == len(rows):
@@ -123,10 +133,7 @@ class PadEnd(_Filling):
         for length, new_length in zip(array.shape, wanted, strict=True):
             shape.append(new_length := new_length or length)
             kept.append(slice(length if length < new_length else new_length))
-        if self.pad_value is None:
-            out = np.zeros(shape, array.dtype)
-        else:
-            out = self._filled(tuple(shape), array.dtype, self.pad_value)
+        out = self._blank(tuple(shape), array.dtype)
         window = tuple(kept)
         out[window] = array[window]
         return out

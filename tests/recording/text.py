@@ -10,8 +10,8 @@ import numpy as np
 from mindspore.dataset import text
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "support"))
-import recorded  # noqa: E402
-import text_cases  # noqa: E402
+import recorded
+import text_cases
 
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)

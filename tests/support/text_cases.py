@@ -20,10 +20,11 @@ LINES = [
     "",
     " \t",
 ]
-WORDS = (
-    "[PAD] [UNK] [CLS] [SEP] the quick brown fox un ##aff ##able play ##ers ##ed ##s ##ing jump "
-    "dog cafe a b ##b e 天 气 我 们 , . ' ? 1 ##2 ss мир ми ##р [unused12]"
-).split()
+_WORDS = r"""
+[PAD] [UNK] [CLS] [SEP] the quick brown fox un ##aff ##able play ##ers ##ed ##s ##ing jump dog
+cafe a b ##b e 天 气 我 们 , . ' ? 1 ##2 ss мир ми ##р [unused12]
+"""
+WORDS = _WORDS.split()
 VECTORS = """\
 6 3
 the 0.1 -0.25 3e-2
@@ -36,16 +37,14 @@ fox -1.5 0.333333343267440795898 1e10
 3gram-#BEGIN#a#END# 5 5 6
 2gram-ox 0 0 0
 """
-PATTERNS = [
-    *r"""
-    \s+ \s* \p{P} \s+|\p{P} [0-9]+(\.[0-9]+)? (\w+)@(\w+) \b \B\w a*? |a . (?s). (?d). $ ^ (?m)$
-    (?m)^ \Z \v \V+ \h \R \Q$3.\E \x{1F600}|\0101|\e|\cI|\u00e9 [:alpha:]+ [[:punct:]] [[:^alpha:]]
-    [\p{L}-[b]]+ [\p{L}&&[^a-m]]+ [\w--\d]+ [a-[b]] []a] [a||b~~c] [^\s\p{Han}]{2,3} \y|\. \p{Han}+?
-    (?<=a)\w (?<!\w)\w(?=\w) (?>\w+)s \w++\W (?:un){2,}?u (un|la)+ (a|e)(?!\s) (?x)a\x20#c \d{2}
-    (?i)ss|THE (?i:c)af (?<n>\w)\k<n> (\w)\1 (?<=the|a.)\s (?i)\bs* (a*)*b (?=(\w))\w \w+\s+$
-    """.split(),
-    "",
-]
+_PATTERNS = r"""
+\s+ \s* \p{P} \s+|\p{P} [0-9]+(\.[0-9]+)? (\w+)@(\w+) \b \B\w a*? |a . (?s). (?d). $ ^ (?m)$
+(?m)^ \Z \v \V+ \h \R \Q$3.\E \x{1F600}|\0101|\e|\cI|\u00e9 [:alpha:]+ [[:punct:]] [[:^alpha:]]
+[\p{L}-[b]]+ [\p{L}&&[^a-m]]+ [\w--\d]+ [a-[b]] []a] [a||b~~c] [^\s\p{Han}]{2,3} \y|\. \p{Han}+?
+(?<=a)\w (?<!\w)\w(?=\w) (?>\w+)s \w++\W (?:un){2,}?u (un|la)+ (a|e)(?!\s) (?x)a\x20#c \d{2}
+(?i)ss|THE (?i:c)af (?<n>\w)\k<n> (\w)\1 (?<=the|a.)\s (?i)\bs* (a*)*b (?=(\w))\w \w+\s+$
+"""
+PATTERNS = [*_PATTERNS.split(), ""]
 
 
 def write_files(folder, sentencepiece_model):
@@ -149,7 +148,9 @@ def cases(text, types, files, words=WORDS):
     for name in ("NONE", "NFC", "NFKC", "NFD", "NFKD"):
         found[name] = case("NormalizeUTF8", form[name])
     for mode in text.JiebaMode:
-        found[f"jieba {mode.name}"] = case("JiebaTokenizer", files.hmm, files.dictionary, mode, True)
+        found[f"jieba {mode.name}"] = case(
+            "JiebaTokenizer", files.hmm, files.dictionary, mode, True
+        )
     for name in ("int32", "int64", "float16", "float32", "float64"):
         found[f"to {name}"] = case("ToNumber", getattr(types, name), inputs=_decimals)
     for pattern in PATTERNS:
