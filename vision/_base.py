@@ -91,6 +91,8 @@ class LazyImageOperation(ImageTensorOperation):
 
     def _accept(self, value: Any) -> Any:
         if type(value) is not LazyImage:
+            if isinstance(value, self._extends):
+                return value
             value = super()._accept(value)
             return LazyImage(value) if type(value) is np.ndarray else value
         if value.planar and not self._takes_planar:

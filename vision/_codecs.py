@@ -7,13 +7,13 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sporeform.core import libs
 from sporeform.core.deferred import Array
-from sporeform.vision import _quiet
+from sporeform.vision import _jpeg, _quiet
 from sporeform.vision._formats import (
     MAX_PIXELS,
     ImageReadMode,
@@ -38,7 +38,8 @@ def decode(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array:
     """Return the stored (H, W, C) pixels of a file, whatever its EXIF orientation."""
     name = format_of(data)
     if name == "JPEG":
-        return decode_jpeg(data, mode)
+        pixels = _baseline_jpeg(data, mode)
+        return decode_jpeg(data, mode) if pixels is None else pixels
     if name == "PNG":
         return PngFile(data).pixels(mode)
     if name in ("GIF", "WebP"):
@@ -57,6 +58,12 @@ def decode_to_pil(data: Array) -> "Image":
             # Pillow would clip these samples to 255.
             return libs.Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)).convert("RGB")
         return image.convert("RGB")
+
+
+def pil_info(data: Array) -> dict[Any, Any]:
+    """Return the metadata that Pillow attaches to a file's image."""
+    with _opened(data) as image:
+        return image.info
 
 
 def exif_orientation(data: Array) -> int:
@@ -104,6 +111,15 @@ def decode_jpeg(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array
             if "premature end" in str(error).lower():
                 raise damaged(data) from None
     return _in_mode(_odd_jpeg(data, mode), mode)
+
+
+def _baseline_jpeg(data: Array, mode: ImageReadMode) -> Array | None:
+    """Decode to RGB without the library, which is faster. Return None where that cannot be done."""
+    jpeg = _jpeg.parse(data)
+    if not jpeg or mode is ImageReadMode.GRAYSCALE or jpeg.is_grey:
+        return None
+    check_size(jpeg.height, jpeg.width)
+    return _jpeg.decode(jpeg, 0, 0, jpeg.height, jpeg.width)
 
 
 def _jpeg_header(data: Array) -> tuple[int, int, str | None]:

@@ -7,6 +7,7 @@ from sporeform.core.operation import Kind, Values, operation
 from sporeform.core.streams import Stream
 from sporeform.vision import _geometry as geometry
 from sporeform.vision._base import FILL, SIZE, Fill, LazyImageOperation, Picture, Size, pair
+from sporeform.vision._encoded import EncodedPil
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision.utils import Border
 
@@ -24,6 +25,7 @@ class SharedWindow(LazyImageOperation):
     """A random crop, which cuts one window out of all of its columns."""
 
     _kind = Kind.DUAL
+    _extends = (EncodedPil,)
     _max_rank = None
     _columns: ClassVar[int | None] = None
     _each_column = True
@@ -51,6 +53,7 @@ class CenterCrop(LazyImageOperation):
     size: Annotated[Size, SIZE]
 
     _kind = Kind.DUAL
+    _extends = (EncodedPil,)
     _max_rank = None
 
     def _apply(self, image: Picture) -> Picture:

@@ -7,9 +7,10 @@ import numpy as np
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, Kind, TensorOperation, operation
 from sporeform.core.streams import Streams
+from sporeform.vision import _jpeg
 from sporeform.vision._base import UINT8, ImageTensorOperation, Picture
 from sporeform.vision._codecs import decode_to_pil
-from sporeform.vision._encoded import EncodedImage
+from sporeform.vision._encoded import EncodedImage, EncodedPil
 from sporeform.vision._formats import Undecodable
 from sporeform.vision._lazy import LazyImage
 
@@ -68,10 +69,11 @@ class Decode(Decoding):
     def _accept(self, value: Any) -> Any:
         return file_bytes(self, value) if self.to_pil else super()._accept(value)
 
-    def _apply(self, source: Array | LazyImage) -> Picture:
+    def _apply(self, source: Array | LazyImage) -> "Picture | EncodedPil":
         if isinstance(source, LazyImage):
             return source
         try:
-            return decode_to_pil(source)
+            jpeg = _jpeg.parse(source)
+            return EncodedPil(jpeg, self._name) if jpeg else decode_to_pil(source)
         except Undecodable as error:
             raise self._error(str(error), ValueError) from None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sporeform.core import libs
-from sporeform.core.deferred import Array
+from sporeform.core.deferred import Array, resolved
 from sporeform.vision._base import UINT8, Fill, Picture
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision.utils import Border, Inter
@@ -52,6 +52,7 @@ def pad(image: Picture, margins: Margins, fill: Fill, mode: Border) -> Picture:
         widths = [(top, bottom), (left, right), (0, 0)][: image.ndim]
         widths = [(0, 0)] * (pixels.ndim - len(widths)) + widths
         return LazyImage(np.pad(pixels, widths, mode.value), image.is_block)
+    image = resolved(image)
     if mode is Border.CONSTANT:
         colour = fill_pixel(fill, len(image.getbands()))
         return libs.ImageOps.expand(image, margins, colour if len(colour) > 1 else colour[0])
@@ -69,7 +70,7 @@ def resize(
             raise complain(f"{method!r} needs an array, got a PIL image", TypeError)
         if tuple(box[2:]) != (image.height, image.width):
             image = image.crop((box[1], box[0], box[1] + box[3], box[0] + box[2]))
-        return image.resize(size[::-1], PILLOW_FILTERS[method])
+        return resolved(image).resize(size[::-1], PILLOW_FILTERS[method])
     if method is Inter.LINEAR and image.can_resize:
         return image.resize(*box, *size)
     if method is Inter.ANTIALIAS:

@@ -6,7 +6,8 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from sporeform.vision._plan cimport (
-    DIVIDE, MULTIPLY, MULTIPLY_ADD, UNSCALED, Arithmetic, Axis, Frame, Plan, needed
+    DIVIDE, MULTIPLY, MULTIPLY_ADD, UNSCALED, Arithmetic, Axis, Frame, Plan, inside, locate,
+    needed
 )
 from sporeform.vision._render cimport convert_plane, render_frame, scratch_bytes, start_rendering
 
@@ -45,6 +46,21 @@ cdef inline void reframe(Axis* axis, Py_ssize_t old, Py_ssize_t offset, Py_ssize
 
 cdef inline void stretch(Axis* axis, Py_ssize_t offset, Py_ssize_t length, Py_ssize_t new) noexcept:
     axis[0] = Axis(axis.start + axis.skip + offset, length, new, 0, new, 0, False)
+
+
+cdef bytes rows_read(const Axis* axis):
+    """Return a flag for each needed row, or None unless a strong reduction passes over some."""
+    if axis.length <= 2 * axis.scaled or not axis.count:
+        return None
+    cdef Py_ssize_t first, count, i, above
+    cdef float unused
+    first, count = needed(axis)
+    cdef bytearray flags = bytearray(count)
+    cdef char* flag = flags
+    for i in range(axis.count):
+        above = locate(axis, i, &unused)
+        flag[inside(axis, above) - first] = flag[inside(axis, above + 1) - first] = 1
+    return bytes(flags)
 
 
 cdef const float* floats(cnp.ndarray values, Py_ssize_t count) except NULL:
@@ -297,7 +313,10 @@ cdef class Recipe:
     cpdef cnp.ndarray array(self):
         cdef cnp.npy_intp[64] extents
         cdef tuple shape = self.full_shape()
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, top, left
+        if not isinstance(self.source, cnp.ndarray) and self.only_crops():
+            window = self.decode(&top, &left)
+            return window if cnp.PyArray_CHKFLAGS(window, cnp.NPY_ARRAY_OWNDATA) else window.copy()
         for i in range(len(shape)):
             extents[i] = shape[i]
         cdef cnp.ndarray out = cnp.PyArray_EMPTY(len(shape), extents, self.type_number(), 0)
@@ -310,8 +329,7 @@ cdef class Recipe:
     def pixels(self):
         if not (
             isinstance(self.source, cnp.ndarray) and self.indices is None and not self.each
-            and not (self.plan.resized or self.plan.to_float or self.plan.planar or self.flipped)
-            and self.fill is None
+            and self.only_crops()
         ):
             return self.array()
         cdef Py_ssize_t top = self.shared.y.skip, left = self.shared.x.skip
@@ -329,19 +347,32 @@ cdef class Recipe:
     cdef inline int type_number(self) noexcept:
         return cnp.NPY_FLOAT32 if self.plan.to_float else (<cnp.dtype>self.source_dtype).type_num
 
+    cdef cnp.ndarray decode(self, Py_ssize_t* top, Py_ssize_t* left):
+        """Return the part of an encoded source that is read, and set where it starts."""
+        cdef Py_ssize_t height, width
+        top[0], height = needed(&self.shared.y)
+        left[0], width = needed(&self.shared.x)
+        top[0] += self.shared.y.start
+        left[0] += self.shared.x.start
+        cdef cnp.ndarray pixels = self.source.window(
+            top[0], left[0], height, width, rows_read(&self.shared.y)
+        )
+        if (<object>pixels).shape != (height, width, 3) or pixels.strides[1] != 3:
+            raise ValueError("the decoder returned another window")
+        return pixels
+
+    cdef inline bint only_crops(self) noexcept:
+        return self.fill is None and not (
+            self.plan.resized or self.plan.to_float or self.plan.planar or self.flipped
+        )
+
     cdef render(self, cnp.ndarray out):
         cdef cnp.ndarray pixels
-        cdef Py_ssize_t top = 0, left = 0, height, width
+        cdef Py_ssize_t top = 0, left = 0
         if isinstance(self.source, cnp.ndarray):
             pixels = self.source
         else:
-            top, height = needed(&self.shared.y)
-            left, width = needed(&self.shared.x)
-            top += self.shared.y.start
-            left += self.shared.x.start
-            pixels = self.source.window(top, left, height, width)
-            if (<object>pixels).shape != (height, width, 3) or pixels.strides[1] != 3:
-                raise ValueError("the decoder returned another window")
+            pixels = self.decode(&top, &left)
         cdef unsigned char* scratch = <unsigned char*>PyMem_Malloc(scratch_bytes(&self.plan))
         if not scratch:
             raise MemoryError

@@ -1,0 +1,108 @@
+# Thin wrappers of what C cannot say. A Vector is 1, 2 or 4 parts of 128 bits, and every operation
+# works on each part alone. Operators act on 32-bit integers, and `*16` functions on 16-bit ones.
+
+from libc.stdint cimport int16_t, uint8_t, uint64_t
+
+
+cdef extern from *:
+    """
+    #include <stdint.h>
+    #include <string.h>
+
+    static inline uint64_t load_big_endian(const uint8_t *p) {
+        uint64_t word;
+        memcpy(&word, p, 8);
+        return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? word : __builtin_bswap64(word);
+    }
+
+    #ifdef __SANITIZE_ADDRESS__
+    #define EXACT_BUFFERS 1
+    #else
+    #define EXACT_BUFFERS 0
+    #endif
+
+    #if defined(__AVX512BW__)
+    #define PARTS 4
+    #define X86(name, a, b) (Vector)_mm512_##name((__m512i)(a), (__m512i)(b))
+    #elif defined(__AVX2__)
+    #define PARTS 2
+    #define X86(name, a, b) (Vector)_mm256_##name((__m256i)(a), (__m256i)(b))
+    #elif defined(__SSE2__) && !defined(SPOREFORM_PORTABLE)
+    #define PARTS 1
+    #define X86(name, a, b) (Vector)_mm_##name((__m128i)(a), (__m128i)(b))
+    #else
+    #define PARTS 1
+    #endif
+
+    typedef int32_t Vector __attribute__((vector_size(16 * PARTS)));
+    typedef uint16_t Words __attribute__((vector_size(16 * PARTS)));
+    #define splat(x) ((Vector){0} + (int32_t)(x))
+    #define add16(a, b) (Vector)((Words)(a) + (Words)(b))
+    #define multiply16(a, b) (Vector)((Words)(a) * (Words)(b))
+
+    #ifdef X86
+    #include <immintrin.h>
+    #define multiply_high16(a, b) X86(mulhi_epi16, a, b)
+    #define dot16(a, b) X86(madd_epi16, a, b)
+    #define narrow32(a, b) X86(packs_epi32, a, b)
+    #define narrow16(a, b) X86(packus_epi16, a, b)
+    #define zip8(a, b, high) ((high) ? X86(unpackhi_epi8, a, b) : X86(unpacklo_epi8, a, b))
+    #define zip32(a, b, high) ((high) ? X86(unpackhi_epi32, a, b) : X86(unpacklo_epi32, a, b))
+    #else
+    typedef union { Vector all; int32_t i32[4]; int16_t i16[8]; uint8_t u8[16]; } Elements;
+    #define EACH(field, count, value) { \\
+        Elements x[2] = {{a}, {b}}, out; \\
+        for (int i = 0; i < count; i++) out.field[i] = value; \\
+        return out.all; }
+    static inline int clamp(int x, int min, int max) { return x < min ? min : x > max ? max : x; }
+    static inline Vector multiply_high16(Vector a, Vector b)
+        EACH(i16, 8, x[0].i16[i] * x[1].i16[i] >> 16)
+    static inline Vector dot16(Vector a, Vector b)
+        EACH(i32, 4, x[0].i16[2 * i] * x[1].i16[2 * i] + x[0].i16[2 * i + 1] * x[1].i16[2 * i + 1])
+    static inline Vector narrow32(Vector a, Vector b)
+        EACH(i16, 8, clamp(x[i / 4].i32[i % 4], -32768, 32767))
+    static inline Vector narrow16(Vector a, Vector b)
+        EACH(u8, 16, clamp(x[i / 8].i16[i % 8], 0, 255))
+    static inline Vector zip8(Vector a, Vector b, int high)
+        EACH(u8, 16, x[i % 2].u8[8 * high + i / 2])
+    static inline Vector zip32(Vector a, Vector b, int high)
+        EACH(i32, 4, x[i % 2].i32[2 * high + i / 2])
+    #endif
+
+    static inline Vector load_parts(int16_t *const *p, int offset) {
+    #define PART(i) _mm_loadu_si128((const __m128i *)(p[i] + offset))
+    #if PARTS == 4
+        __m512i v = _mm512_inserti32x4(_mm512_castsi128_si512(PART(0)), PART(1), 1);
+        return (Vector)_mm512_inserti32x4(_mm512_inserti32x4(v, PART(2), 2), PART(3), 3);
+    #elif PARTS == 2
+        return (Vector)_mm256_set_m128i(PART(1), PART(0));
+    #else
+        Vector v;
+        memcpy(&v, p[0] + offset, 16);
+        return v;
+    #endif
+    }
+    """
+    ctypedef int Vector
+    enum: PARTS
+    # Under AddressSanitizer no buffer is larger than was asked for, so that every overrun shows.
+    const bint EXACT_BUFFERS
+
+    bint unlikely(bint condition) nogil
+    int trailing_zeros "__builtin_ctzll"(uint64_t word) nogil
+    uint64_t load_big_endian(const uint8_t *src) nogil
+
+    Vector splat(int value) nogil
+    # Part `i` comes from `sources[i] + offset`.
+    Vector load_parts(int16_t **sources, int offset) nogil
+    Vector add16(Vector a, Vector b) nogil
+    Vector multiply16(Vector a, Vector b) nogil
+    Vector multiply_high16(Vector a, Vector b) nogil
+    # Multiply, and add neighbouring products into 32 bits.
+    Vector dot16(Vector a, Vector b) nogil
+    # `a` and then `b`, saturated: to signed 16 bits, and to unsigned 8 bits.
+    Vector narrow32(Vector a, Vector b) nogil
+    Vector narrow16(Vector a, Vector b) nogil
+    # Interleave the low or the high halves.
+    Vector zip8(Vector a, Vector b, bint high) nogil
+    Vector zip32(Vector a, Vector b, bint high) nogil

@@ -1,0 +1,79 @@
+"""Keep each file's index from one epoch to the next, within a budget of memory."""
+
+import functools
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import xxhash
+
+from sporeform.core.deferred import Array
+from sporeform.vision._jpeg.decoder import Jpeg
+
+BUDGET_VARIABLE = "SPOREFORM_JPEG_INDEX_MB"
+#: What an entry costs beside its seek points: two objects, and its share of the dictionary.
+ENTRY_BYTES = 200
+_SEED = int.from_bytes(os.urandom(8), "little")
+
+
+def memory_bytes(root: Path = Path("/")) -> int:
+    """Return the machine's memory, or the lowest limit on this process's control groups."""
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_bytes().splitlines():
+            _, controllers, group = os.fsdecode(line).split(":", 2)
+            if controllers not in ("", "memory"):
+                continue
+            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            path = Path(group.lstrip("/"))
+            for folder in (path, *path.parents):
+                # A container sees only some of these folders, and "max" means no limit.
+                with suppress(OSError, ValueError):
+                    file = root / "sys/fs/cgroup" / controllers / folder / name
+                    limits.append(int(file.read_bytes()))
+    return min(limits)
+
+
+class IndexStore:
+    """Indexes by a hash of their file's whole content, so that a changed file finds none.
+
+    Nothing is evicted: an epoch visits every file once, so any replacement would only lose hits.
+    """
+
+    def __init__(self) -> None:
+        self.indexes: dict[int, bytes] = {}
+        self.used = 0
+
+    @functools.cached_property
+    def budget(self) -> int:
+        megabytes = os.environ.get(BUDGET_VARIABLE)
+        if not megabytes:
+            return memory_bytes() // 20
+        if not megabytes.isdecimal():
+            raise ValueError(f"{BUDGET_VARIABLE} must be a whole number, got {megabytes!r}")
+        return int(megabytes) * 2**20
+
+    def decode(
+        self, jpeg: Jpeg, top: int, left: int, height: int, width: int, rows: bytes | None = None
+    ) -> Array | None:
+        """Return a window's RGB pixels, or None if the file is left to the library.
+
+        Args:
+            rows: One byte for each row of the window. Rows with a zero are left unwritten.
+        """
+        allowed = len(jpeg.data) * 3 // 100 - ENTRY_BYTES
+        key = xxhash.xxh3_128_intdigest(jpeg.data.data, _SEED) if allowed > 0 else 0
+        known = self.indexes.get(key)
+        found = jpeg.decode(top, left, height, width, rows, known, allowed)
+        if found is None:
+            return None
+        pixels, index = found
+        cost = len(index) + ENTRY_BYTES
+        if len(index) < allowed and key not in self.indexes and self.used + cost <= self.budget:
+            self.used += cost
+            self.indexes[key] = index
+        return pixels
+
+
+STORE = IndexStore()
+decode = STORE.decode
