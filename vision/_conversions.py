@@ -8,7 +8,9 @@ from sporeform.core import libs
 from sporeform.core.deferred import Deferred
 from sporeform.core.operation import Block, PyTensorOperation
 from sporeform.transforms import TypeCast
+from sporeform.vision._base import UINT8
 from sporeform.vision._pillow import from_pil, to_pil
+from sporeform.vision._retouched import Retouched
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -58,7 +60,7 @@ class ToPIL(PyTensorOperation):
         (6, 4)
     """
 
-    def _apply(self, image: Any) -> "Image":
+    def _apply(self, image: Any) -> "Image | Retouched":
         if libs.is_pil(image):
             return image
         if not isinstance(image, np.ndarray):
@@ -67,6 +69,9 @@ class ToPIL(PyTensorOperation):
         if image.ndim not in (2, 3) or image.shape[2:] > (4,):
             wanted = "(H, W), or (H, W, C) with up to 4 channels"
             raise self._error(f"takes {wanted}, got shape {image.shape}", ValueError)
+        if image.shape[2:] == (3,) and image.dtype == UINT8 and image.size:
+            # The next ops may never need Pillow itself.
+            return Retouched(image, False, True)
         try:
             return to_pil(image[..., 0] if image.shape[2:] == (1,) else image)
         except TypeError:

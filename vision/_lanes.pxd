@@ -98,7 +98,7 @@ cdef extern from *:
     #endif
 
     #if defined(__AVX512VBMI__)
-    enum { SF_LOOKS_UP = 1 };
+    enum { SF_LOOKS_UP = 3 };
     static inline __m512i sf_picked(const uint8_t *table, __m512i v) {
         const __m512i_u *t = (const __m512i_u *)table;
         return _mm512_mask_blend_epi8(_mm512_movepi8_mask(v),
@@ -112,9 +112,27 @@ cdef extern from *:
         _mm512_storeu_si512(out, _mm512_mask_blend_epi8(third, _mm512_mask_blend_epi8(second,
             sf_picked(tables, v), sf_picked(tables + 256, v)), sf_picked(tables + 512, v)));
     }
+    #elif defined(__AVX2__)
+    #include <immintrin.h>
+    enum { SF_LOOKS_UP = 1 };
+    /* A shuffle picks from 16 levels, or gives 0 if the top bit is set; blends pick the 16. */
+    #define SF_ROW(i, v) _mm256_shuffle_epi8( \
+        _mm256_broadcastsi128_si256(_mm_loadu_si128(SF_AT(table + 16 * (i)))), v)
+    #define SF_PAIR(i) (SF_ROW(i, v) | SF_ROW(i + 8, v ^ _mm256_set1_epi8(-128)))
+    #define SF_BY(bit, a, b) _mm256_blendv_epi8(a, b, _mm256_slli_epi16(v, 7 - bit))
+    #define SF_QUAD(i) \
+        SF_BY(5, SF_BY(4, SF_PAIR(i), SF_PAIR(i + 1)), SF_BY(4, SF_PAIR(i + 2), SF_PAIR(i + 3)))
+    static inline void sf_look_up(const uint8_t *table, const uint8_t *src, uint8_t *out) {
+        for (int half = 0; half < 64; half += 32) {
+            __m256i v = _mm256_loadu_si256(SF_AT(src + half));
+            _mm256_storeu_si256(SF_AT(out + half), SF_BY(6, SF_QUAD(0), SF_QUAD(4)));
+        }
+    }
     #else
     enum { SF_LOOKS_UP = 0 };
     #define sf_look_up(table, src, out)
+    #endif
+    #ifndef __AVX512VBMI__
     #define sf_look_up3(tables, second, third, src, out) (void)((second) | (third))
     #endif
     """
@@ -137,9 +155,9 @@ cdef extern from *:
     floats most "sf_most"(floats a, floats b) noexcept nogil
     floats if_less "sf_if_less"(floats a, floats b, floats then, floats otherwise) noexcept nogil
 
-    # Whether these two exist. They take 64 bytes through a table of 256, or through three such
-    # tables, where the masks mark the bytes for the second and the third.
-    const bint LOOKS_UP "SF_LOOKS_UP"
+    # These take 64 bytes through a table of 256, or through three such tables, where the masks mark
+    # the bytes for the second and the third. Each exists if `LOOKS_UP` is that many tables or more.
+    const int LOOKS_UP "SF_LOOKS_UP"
     void look_up64 "sf_look_up"(const uint8_t* table, const uint8_t* src, uint8_t* out) nogil
     void look_up64_by3 "sf_look_up3"(
         const uint8_t* tables, uint64_t second, uint64_t third, const uint8_t* src, uint8_t* out

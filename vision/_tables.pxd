@@ -43,7 +43,7 @@ cdef inline void look_up_rgb(
     cdef uint64_t first = 0x9249249249249249ULL, second = first << 1, third = first << 2
     cdef uint8_t levels[768]
     memcpy(levels, tables, 768)
-    if LOOKS_UP:
+    if LOOKS_UP == 3:
         while done + 192 <= count:
             look_up64_by3(levels, second, third, src + done, out + done)
             look_up64_by3(levels, first, second, src + done + 64, out + done + 64)
