@@ -3,7 +3,8 @@
     python benchmarks/pipelines.py PHOTOS [--only train cifar] [--loaders sporeform dali]
 
 PHOTOS holds one folder of JPEG files per class. Each loader runs in a process of its own, one after
-another. A peer's figure is its best epoch, whether first or later.
+another. A peer's figure is its best epoch, whether first or later. SPOREFORM_ISA=v3 times our AVX2
+variant.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from pathlib import Path
 import numpy as np
 from harness import OURS, report
 from loaders import LOADERS, files_and_labels
+from photo_sets import large_photos, resaved
 
 #: Each row's pipeline, and the input that it reads.
 WORKLOADS = {
@@ -25,22 +27,42 @@ WORKLOADS = {
     "augment": ("augment", "photos"),
     "evaluate": ("evaluate", "photos"),
     "cifar": ("cifar", "cifar"),
+    **{
+        f"{pipeline}-{kind}": (pipeline, kind)
+        for kind in ("12mp", "64x64")
+        for pipeline in ("train", "augment", "evaluate")
+    },
 }
 #: An epoch has at least this many photos, so that starting and ending it count for little.
 MIN_PHOTOS = 1000
 EPOCHS = 5
 
 
-def make_photos(source, folder):
-    """Copy the photos until there are enough. A comment makes each copy a file of its own."""
-    files = files_and_labels(source)
-    for index in range(max(MIN_PHOTOS, len(files))):
-        path, label = files[index % len(files)]
-        content = Path(path).read_bytes()
+def write_copies(contents, count, folder):
+    """Write `count` files in ten classes. A comment makes each copy a file of its own."""
+    for index in range(count):
+        content = contents[index % len(contents)]
         if content.startswith(b"\xff\xd8"):
             content = content[:2] + b"\xff\xfe\x00\x0a%08d" % index + content[2:]
-        (folder / str(label)).mkdir(exist_ok=True)
-        (folder / str(label) / f"{index}.jpg").write_bytes(content)
+        (folder / str(index % 10)).mkdir(exist_ok=True)
+        (folder / str(index % 10) / f"{index}.jpg").write_bytes(content)
+
+
+def photo_paths(source):
+    return [path for path, _ in files_and_labels(source)]
+
+
+def make_photos(source, folder):
+    contents = [Path(path).read_bytes() for path in photo_paths(source)]
+    write_copies(contents, max(MIN_PHOTOS, len(contents)), folder)
+
+
+def make_large(source, folder):
+    write_copies(large_photos(photo_paths(source), 8), 100, folder)
+
+
+def make_small(source, folder):
+    write_copies(resaved(photo_paths(source)[:200], (64, 64)), 3 * MIN_PHOTOS, folder)
 
 
 def make_cifar(source, folder):
@@ -51,7 +73,7 @@ def make_cifar(source, folder):
         records.tofile(folder / f"data_batch_{index}.bin")
 
 
-INPUTS = {"photos": make_photos, "cifar": make_cifar}
+INPUTS = {"photos": make_photos, "12mp": make_large, "64x64": make_small, "cifar": make_cifar}
 
 
 def time_epochs(loader, pipeline, folder, workers, epochs):
