@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sporeform.core import isa
 
-FOLDERS = [Path(__file__).parent / name for name in ("vision", "audio", "text")]
+FOLDERS = [Path(__file__).parent / name for name in ("transforms", "vision", "audio", "text")]
 
 if __name__ == "__main__":
     for level in isa.SUPPORTED[1:]:

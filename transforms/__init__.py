@@ -1,5 +1,10 @@
 """General transforms, and ways to combine ops."""
 
+from sporeform.core import isa
+
+isa.prefer_variant(__path__)
+
+# ruff: noqa: E402
 from sporeform.core.imports import on_demand
 from sporeform.core.operation import PyTensorOperation, TensorOperation
 from sporeform.transforms._casting import TypeCast

@@ -5,8 +5,9 @@ All of them raise `Undecodable` for a bad file, and print nothing.
 
 import io
 import re
+import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from sporeform.vision._formats import (
     damaged,
     format_of,
 )
+from sporeform.vision._pillow import to_pil
 from sporeform.vision._png import PngFile
 
 if TYPE_CHECKING:
@@ -30,8 +32,10 @@ if TYPE_CHECKING:
 _END_OF_JPEG = b"\xff\xd9"
 #: A JPEG marker that has a length and a body, unlike restart markers and stuffed zeros.
 _SEGMENT = re.compile(b"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
+#: The chunks of a PNG file that later steps may look for in a PIL image's `info`.
+_PILLOW_INFO = {b"eXIf", b"iCCP", b"tRNS"}
 _START_OF_SCAN, _APP1 = 0xDA, 0xE1
-_ORIENTATION_TAG, _BITS_TAG = 0x0112, 0x0102
+_ORIENTATION_TAG, _BITS_TAG, _COMPRESSION_TAG = 0x0112, 0x0102, 0x0103
 
 
 def decode(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array:
@@ -44,15 +48,21 @@ def decode(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array:
         return PngFile(data).pixels(mode)
     if name in ("GIF", "WebP"):
         raise Undecodable(f"this is a {name} file, which only Decode(to_pil=True) reads")
-    if name == "TIFF" and (pixels := _plain_tiff(data)) is not None:
+    if name == "TIFF" and _is_compressed(data) and (pixels := _plain_tiff(data)) is not None:
         return _in_mode(pixels, mode)
     return _by_opencv(data, mode)
 
 
 def decode_to_pil(data: Array) -> "Image":
     """Return any file that Pillow reads as an RGB image."""
-    if format_of(data) == "JPEG":
+    name = format_of(data)
+    if name == "JPEG":
         jpeg_size(data)
+    elif name == "PNG":
+        # Pillow has the last word on a bad file: scripts may have told it to read cut-off ones.
+        with suppress(Undecodable):
+            if not (file := PngFile(data)).chunks.keys() & _PILLOW_INFO:
+                return to_pil(file.pixels(ImageReadMode.COLOR))
     with _opened(data) as image:
         if image.mode.startswith("I;16"):
             # Pillow would clip these samples to 255.
@@ -185,6 +195,18 @@ def _opened(data: Array) -> Iterator["Image"]:
             ) from None
         except Exception:
             raise damaged(data) from None
+
+
+def _is_compressed(tiff: Array) -> bool:
+    """Return False only if the first directory of a TIFF file says that it is not."""
+    order = "<" if tiff[0] == ord("I") else ">"
+    with suppress(struct.error):
+        version, start = struct.unpack_from(f"{order}HI", tiff.data, 2)
+        (count,) = struct.unpack_from(f"{order}H", tiff.data, start)
+        entries = tiff.data[start + 2 : start + 2 + 12 * count]
+        uncompressed = (_COMPRESSION_TAG, 1)
+        return version != 42 or uncompressed not in struct.iter_unpack(f"{order}H6xH2x", entries)
+    return True
 
 
 def _plain_tiff(data: Array) -> Array | None:

@@ -1,10 +1,8 @@
 """Read, encode and write image files, and measure images."""
 
+import contextlib
 import os
 import stat
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,8 @@ from sporeform.vision._formats import ImageReadMode, Undecodable
 
 FileName = str | os.PathLike[str]
 
-_MODE, _QUALITY, _LEVEL = rules.Instance(ImageReadMode), rules.Int(1, 100), rules.Int(0, 9)
+_PATH, _MODE = rules.FilePath(), rules.Instance(ImageReadMode)
+_QUALITY, _LEVEL = rules.Int(1, 100), rules.Int(0, 9)
 #: For each EXIF orientation: whether to swap the axes, then the steps down and across.
 _UPRIGHT = {
     2: (False, 1, -1),
@@ -223,32 +222,41 @@ def _png(owner: str, image: Any, level: int) -> Array:
     return _encoded(owner, image, ".png", [libs.cv2.IMWRITE_PNG_COMPRESSION, level, *strategy])
 
 
-@contextmanager
-def _accessing(owner: str, verb: str, filename: FileName) -> Iterator[str]:
-    """Yield the path of a plain file, or of none. A pipe could block, and a device be replaced."""
-    path = rules.require(owner, "filename", filename, rules.FilePath())
-    try:
-        if os.path.exists(path) and not stat.S_ISREG(os.stat(path).st_mode):
-            raise OSError("it is not a plain file")
-        yield path
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise RuntimeError(f"{owner}: cannot {verb} {path!r}: {reason}") from None
+def _plain_file(status: os.stat_result) -> os.stat_result:
+    """Refuse pipes, which could block, and devices, which writing would replace."""
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError("it is not a plain file")
+    return status
+
+
+def _failure(owner: str, verb: str, path: str, error: Exception) -> RuntimeError:
+    reason = getattr(error, "strerror", None) or error
+    return RuntimeError(f"{owner}: cannot {verb} {path!r}: {reason}")
 
 
 def _read(owner: str, filename: FileName) -> Array:
-    with _accessing(owner, "read", filename) as path, open(path, "rb", buffering=0) as file:
-        return np.frombuffer(bytearray(file.read()), np.uint8)
+    path = rules.require(owner, "filename", filename, _PATH)
+    try:
+        data = np.empty(_plain_file(os.stat(path)).st_size, np.uint8)
+        with open(path, "rb", buffering=0) as file:
+            done = 0
+            while done < len(data) and (count := file.readinto(data.data[done:])):
+                done += count
+    except (OSError, ValueError) as error:
+        raise _failure(owner, "read", path, error) from None
+    return data[:done]
 
 
 def _write(owner: str, filename: FileName, data: Array) -> None:
-    with _accessing(owner, "write", filename) as path:
-        if not os.path.basename(path):
-            raise OSError("it names no file")
-        target = os.path.realpath(path) if os.path.islink(path) else path
-        if os.path.exists(target) and not os.access(target, os.W_OK):
-            raise OSError("it is read-only")
-        handle, draft = tempfile.mkstemp(prefix=".", dir=os.path.dirname(target) or ".")
+    target = path = rules.require(owner, "filename", filename, _PATH)
+    try:
+        with contextlib.suppress(FileNotFoundError):
+            if stat.S_ISLNK((status := os.lstat(path)).st_mode):
+                status = os.stat(target := os.path.realpath(path))
+            if not _plain_file(status).st_mode & 0o222:
+                raise OSError("it is read-only")
+        draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}")
+        handle = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         try:
             with open(handle, "wb") as file:
                 file.write(data.data)
@@ -256,3 +264,5 @@ def _write(owner: str, filename: FileName, data: Array) -> None:
         except BaseException:
             os.unlink(draft)
             raise
+    except (OSError, ValueError) as error:
+        raise _failure(owner, "write", path, error) from None

@@ -5,9 +5,6 @@ import numpy as np
 
 from sporeform.core.deferred import Array
 
-def to_float16(array: Array) -> Array:
-    """Cast float32 values; those that are too large become infinite."""
-
 def normal_noise(seed: int, count: int) -> Array:
     """Return standard normal float32 values, which depend only on the arguments."""
 

@@ -4,7 +4,7 @@
 cimport numpy as cnp
 from cython cimport floating
 from libc.math cimport fabs, floor, sqrtf
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from sporeform.vision._blending cimport blend_by, blend_values
@@ -27,29 +27,6 @@ cdef inline uint32_t as_bits(float value) noexcept nogil:
 
 cdef cnp.ndarray contiguous(array, int kind):
     return cnp.PyArray_FROMANY(array, kind, 0, 0, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
-
-
-cdef inline uint16_t half_bits(uint32_t bits) noexcept nogil:
-    """Round a float32 to the nearest float16, half to even."""
-    cdef int32_t size = bits & <uint32_t>0x7FFFFFFF
-    # Adding 0.5 makes the float unit round a small value to float16's smallest step.
-    cdef int32_t small = as_bits(as_float(size) + <float>0.5) - <uint32_t>0x3F000000
-    cdef int32_t usual = (size - (112 << 23) + 0xFFF + (size >> 13 & 1)) >> 13
-    cdef int32_t is_small = -<int32_t>(size < 113 << 23)
-    cdef int32_t half = min(small & is_small | usual & ~is_small, <int32_t>0x7C00)
-    return bits >> 16 & 0x8000 | half | (size > <int32_t>0x7F800000) << 9
-
-
-def to_float16(array):
-    cdef cnp.ndarray values = contiguous(array, cnp.NPY_FLOAT32)
-    cdef cnp.ndarray out = cnp.PyArray_EMPTY(values.ndim, values.shape, cnp.NPY_FLOAT16, 0)
-    cdef const uint32_t* src = <uint32_t*>values.data
-    cdef uint16_t* target = <uint16_t*>out.data
-    cdef Py_ssize_t i, count = cnp.PyArray_SIZE(values)
-    with nogil:
-        for i in range(count):
-            target[i] = half_bits(src[i])
-    return out
 
 
 cdef inline uint32_t scrambled(uint32_t word) noexcept nogil:

@@ -8,9 +8,9 @@ import numpy as np
 from sporeform.core import rules
 from sporeform.core.deferred import Array, as_array
 from sporeform.core.operation import Block, operation
+from sporeform.transforms._casts import to_float16
 from sporeform.vision._base import FLOAT32, NUMERIC_DTYPES, UINT8, LazyImageOperation
 from sporeform.vision._color_spaces import OnArrays
-from sporeform.vision._floats import to_float16
 from sporeform.vision._lazy import LazyImage, standardize_planes
 from sporeform.vision._pillow import with_alpha
 

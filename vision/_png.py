@@ -90,50 +90,57 @@ class PngFile:
             return grey
         return libs.cv2.cvtColor(grey, libs.cv2.COLOR_GRAY2RGB)
 
-    def _table(self, mode: ImageReadMode) -> Array | None:
-        """Return the pixel for each value of a sample, unless the samples are the pixels."""
+    def _table(self, mode: ImageReadMode) -> tuple[bytes, int] | None:
+        """Return a pixel for each value of a sample, and its length, unless samples are pixels."""
         if self._colours != _PALETTE:
-            if self._depth >= 8:
-                return None
-            return np.arange(0, 256, 255 // (2**self._depth - 1), dtype=np.uint8)[:, None]
-        palette = np.frombuffer(self.chunks.get(b"PLTE", b""), np.uint8)
-        if not len(palette) or len(palette) % 3:
+            grey_step = 255 // (2**self._depth - 1)
+            return (bytes(range(0, 256, grey_step)), 1) if self._depth < 8 else None
+        palette = bytes(self.chunks.get(b"PLTE", b""))
+        if not palette or len(palette) % 3:
             raise damaged(self._data)
-        colours = palette.reshape(-1, 3)
         if mode is not ImageReadMode.UNCHANGED or b"tRNS" not in self.chunks:
-            return colours
+            return palette, 3
+        colours = np.frombuffer(palette, np.uint8).reshape(-1, 3)
         alpha = bytes(self.chunks[b"tRNS"]).ljust(len(colours), b"\xff")
-        return np.column_stack([colours, np.frombuffer(alpha, np.uint8, len(colours))])
+        return np.column_stack([colours, np.frombuffer(alpha, np.uint8, len(colours))]).tobytes(), 4
 
-    def _stored(self, table: Array | None) -> Array:
+    def _stored(self, table: tuple[bytes, int] | None) -> Array:
         """Inflate and unfilter the samples. Those of 16 bits stay big-endian."""
-        bits = self._samples * self._depth
-        passes = []
-        for top, left, down, across in _ADAM7 if self._interlaced else [(0, 0, 1, 1)]:
+        if not self._interlaced:
+            stream = self._inflated(self._size(self.height, self.width))
+            return self._part(stream, 0, self.height, self.width, table)
+        passes, size = [], 0
+        for top, left, down, across in _ADAM7:
             rows, width = len(range(top, self.height, down)), len(range(left, self.width, across))
             if rows and width:
-                where = slice(top, None, down), slice(left, None, across)
-                passes.append((where, rows, width, (width * bits + 7) // 8))
-        stream = self._inflated(sum(rows * (row_bytes + 1) for _, rows, _, row_bytes in passes))
-        whole = None
-        for where, rows, width, row_bytes in passes:
-            size = rows * (row_bytes + 1)
-            part, stream = unfilter(stream[:size], rows, row_bytes, -(-bits // 8)), stream[size:]
-            if part is None:
-                raise damaged(self._data)
-            if table is not None:
-                part = look_up(part, self._depth, table, width)
-            else:
-                part = (part.view(">u2") if self._depth == 16 else part).reshape(rows, width, -1)
-            if not self._interlaced:
-                return part
-            if whole is None:
-                whole = np.empty((self.height, self.width, part.shape[2]), part.dtype)
+                passes.append((np.s_[top::down, left::across], (size, rows, width)))
+                size += self._size(rows, width)
+        stream = self._inflated(size)
+        parts = [(where, self._part(stream, *place, table)) for where, place in passes]
+        first = parts[0][1]
+        whole = np.empty((self.height, self.width, first.shape[2]), first.dtype)
+        for where, part in parts:
             whole[where] = part
-        assert whole is not None
         return whole
 
-    def _inflated(self, size: int) -> memoryview:
+    def _size(self, rows: int, width: int) -> int:
+        """Count the inflated bytes of such rows, each of which starts with its filter's number."""
+        return rows * (1 + (width * self._samples * self._depth + 7) // 8)
+
+    def _part(
+        self, stream: bytes, start: int, rows: int, width: int, table: tuple[bytes, int] | None
+    ) -> Array:
+        if self._depth < 8:
+            samples = unfilter(stream, start, rows, self._size(1, width) - 1, 1)
+        else:
+            samples = unfilter(stream, start, rows, width, self._samples * self._depth // 8)
+        if samples is None:
+            raise damaged(self._data)
+        if table:
+            return look_up(samples, self._depth, *table, width)
+        return samples.view(">u2") if self._depth == 16 else samples
+
+    def _inflated(self, size: int) -> bytes:
         # The buffer grows with what the stream really holds, never with what the header claims.
         inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
         try:
@@ -142,7 +149,7 @@ class PngFile:
             raise damaged(self._data) from None
         if len(rows) < size:
             raise damaged(self._data)
-        return memoryview(rows)
+        return rows
 
     def _with_alpha(self, stored: Array) -> Array:
         """Give native samples, as RGBA if the file has an alpha channel or a transparent colour."""

@@ -1,4 +1,10 @@
 from sporeform.core.deferred import Array
 
-def unfilter(src: memoryview, rows: int, row_bytes: int, step: int) -> Array | None: ...
-def look_up(src: Array, depth: int, table: Array, width: int) -> Array: ...
+def unfilter(stream: bytes, start: int, rows: int, groups: int, step: int) -> Array | None:
+    """Undo each row's prediction from the bytes `step` back.
+
+    Return uint8 of shape (rows, groups, step), or None if a row names an unknown filter.
+    """
+
+def look_up(samples: Array, depth: int, table: bytes, channels: int, width: int) -> Array:
+    """Replace each sample of `depth` bits with its pixel in `table`; one beyond it is black."""

@@ -1,9 +1,10 @@
 """Turn a PNG file's inflated rows into samples (ISO 15948, sections 7 and 9)."""
 
-from libc.stdint cimport uint8_t, uint32_t
-from libc.string cimport memcpy
+cimport numpy as cnp
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy, memset
 
-import numpy as np
+cnp.import_array()
 
 cdef extern from *:
     """
@@ -81,49 +82,67 @@ cdef bint unfilter_row(
     return method <= PAETH
 
 
-def unfilter(const uint8_t[::1] src, Py_ssize_t rows, Py_ssize_t row_bytes, Py_ssize_t step):
-    """Undo each row's prediction from the bytes `step` back. Return None for an unknown filter."""
-    if min(rows, row_bytes, step) < 1 or step > SLACK or src.shape[0] != rows * (row_bytes + 1):
-        raise ValueError("src does not hold such rows")
-    samples = np.empty(rows * row_bytes + SLACK, np.uint8)
-    cdef uint8_t[::1] out = samples, spare = np.zeros(2 * (row_bytes + SLACK), np.uint8)
-    cdef const uint8_t* up = &spare[row_bytes + SLACK]
+cdef cnp.ndarray with_slack(Py_ssize_t rows, Py_ssize_t width, Py_ssize_t channels):
+    """Return an empty uint8 array of that shape, which `SLACK` spare bytes follow."""
+    cdef cnp.npy_intp[3] shape = [rows, width, channels]
+    cdef cnp.npy_intp size = rows * width * channels + SLACK
+    cdef cnp.ndarray memory = cnp.PyArray_EMPTY(1, &size, cnp.NPY_UINT8, 0)
+    cdef cnp.ndarray array = cnp.PyArray_SimpleNewFromData(3, shape, cnp.NPY_UINT8, memory.data)
+    cnp.set_array_base(array, memory)
+    return array
+
+
+def unfilter(bytes stream, Py_ssize_t start, Py_ssize_t rows, Py_ssize_t groups, Py_ssize_t step):
+    cdef Py_ssize_t row_bytes = groups * step
+    if min(rows, groups, step, start + 1) < 1 or step > SLACK:
+        raise ValueError("expected a size, and pixels of up to 8 bytes")
+    if len(stream) < start + rows * (row_bytes + 1):
+        raise ValueError("the stream does not hold such rows")
+    cdef const uint8_t* src = stream
+    cdef const uint8_t* end = src + len(stream)
+    cdef cnp.ndarray samples = with_slack(rows, groups, step)
+    cdef bytearray scratch = bytearray(2 * (row_bytes + SLACK))
+    cdef uint8_t* spare = scratch
+    cdef uint8_t* out = <uint8_t*>samples.data
+    cdef const uint8_t* up = spare + row_bytes + SLACK
     cdef const uint8_t* row
-    cdef Py_ssize_t y, start
     cdef bint known = True
+    cdef Py_ssize_t _
     with nogil:
-        for y in range(rows):
-            start = y * (row_bytes + 1)
-            row = &src[start + 1]
-            if start + 1 + row_bytes + SLACK > src.shape[0]:
-                row = <uint8_t*>memcpy(&spare[0], row, row_bytes)
-            known &= unfilter_row(src[start], row, up, &out[y * row_bytes], row_bytes, step)
-            up = &out[y * row_bytes]
-    return samples[:rows * row_bytes].reshape(rows, row_bytes) if known else None
+        src += start
+        for _ in range(rows):
+            row = src + 1
+            if end - row < row_bytes + SLACK:
+                row = <uint8_t*>memcpy(spare, row, row_bytes)
+            known &= unfilter_row(src[0], row, up, out, row_bytes, step)
+            src, up, out = src + 1 + row_bytes, out, out + row_bytes
+    return samples if known else None
 
 
-def look_up(const uint8_t[:, ::1] src, int depth, const uint8_t[:, :] table, Py_ssize_t width):
-    """Replace each sample of `depth` bits with its row of `table`; one with no row is black."""
-    cdef Py_ssize_t rows = src.shape[0], channels = table.shape[1], y, x
-    if depth not in (1, 2, 4, 8) or not 0 < width * depth <= 8 * src.shape[1] or channels > 4:
-        raise ValueError("src does not hold such samples")
-    cdef uint32_t[256] entries
-    for y in range(256):
-        for x in range(4):
-            (<uint8_t*>&entries[y])[x] = table[y, x] if y < table.shape[0] and x < channels else 0
-    pixels = np.empty(rows * width * channels + SLACK, np.uint8)
-    cdef uint8_t[::1] out = pixels
-    cdef uint8_t* target = &out[0]
-    cdef const uint8_t* row
+def look_up(cnp.ndarray samples, int depth, bytes table, int channels, Py_ssize_t width):
+    if not (
+        samples.ndim == 3 and cnp.PyArray_ISCARRAY_RO(samples) and depth in (1, 2, 4, 8)
+        and 0 < width * depth <= 8 * samples.shape[1] * samples.shape[2] and 0 < channels <= 4
+    ):
+        raise ValueError("expected contiguous rows of such samples")
+    cdef Py_ssize_t rows = samples.shape[0], row_bytes = samples.shape[1] * samples.shape[2], x
+    # Four bytes are copied for each pixel, and the next pixel overwrites any excess.
+    cdef uint8_t[1024] entries
+    memset(entries, 0, 1024)
+    memcpy(entries, <const char*>table, min(len(table), 1024))
+    cdef cnp.ndarray pixels = with_slack(rows, width, channels)
+    cdef uint8_t* target = <uint8_t*>pixels.data
+    cdef const uint8_t* row = <uint8_t*>samples.data
     cdef int sample
+    cdef Py_ssize_t _
     with nogil:
-        for y in range(rows):
-            row = &src[y, 0]
+        for _ in range(rows):
             for x in range(width):
                 if depth == 8:
                     sample = row[x]
                 else:
                     sample = row[x * depth >> 3] >> (8 - depth - (x * depth & 7)) & (1 << depth) - 1
-                memcpy(target, &entries[sample], 4)
+                memcpy(target, &entries[sample * channels], 4)
                 target += channels
-    return pixels[:rows * width * channels].reshape(rows, width, channels)
+            row += row_bytes
+    return pixels

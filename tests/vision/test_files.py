@@ -79,6 +79,12 @@ def test_failed_write_keeps_the_old_file(write):
     assert os.listdir() == ["old"] and Path("old").read_bytes() == b"before"
 
 
+def test_read_only_file_is_not_replaced():
+    Path("kept").touch(0o444)
+    with pytest.raises(RuntimeError, match="read-only"):
+        vision.write_png("kept", RGB)
+
+
 def test_writing_follows_a_link():
     os.symlink("target", "link")
     vision.write_file("link", RGB.ravel())

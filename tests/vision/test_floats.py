@@ -7,15 +7,8 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 from scipy import stats
 
-from sporeform.vision._floats import mix_rows, normal_noise, to_float16
+from sporeform.vision._floats import mix_rows, normal_noise
 from sporeform.vision._pillow import from_pil, to_pil
-
-
-def test_the_cast_to_float16_equals_numpys():
-    # Every sign, exponent and rounding bit, with the remaining bits empty, nearly so, and full.
-    bits = (np.arange(2**20, dtype=np.uint32) << 12)[:, None] + np.uint32([0, 1, 4095])
-    with np.errstate(all="ignore"):
-        assert_array_equal(to_float16(bits.view("f4")), bits.view("f4").astype("f2"), strict=True)
 
 
 def test_noise_is_normal_and_independent():
