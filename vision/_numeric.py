@@ -179,6 +179,21 @@ class ToTensor(LazyImageOperation):
         return to_float16(image.array()) if dtype == np.float16 else image.array().astype(dtype)
 
 
+def divide_by_full_scale(image: LazyImage, dtype: np.dtype[Any]) -> Block:
+    """Do as `ToTensor`, but by a division, in float64 for integers."""
+    full_scale = _FULL_SCALE.get(image.dtype, 255)
+    # A quotient that is rounded to float64 and then to float32 equals the float32 quotient.
+    if dtype == FLOAT32 and image.dtype in (UINT8, FLOAT32):
+        return image.scale(full_scale, divide=True).to_planar()
+    return (image.to_planar().array() / full_scale).astype(dtype, copy=False)
+
+
+def standardize_as_is(planes: Array, mean: Sequence[float], std: Sequence[float]) -> Array:
+    """Do as `Normalize` on (..., C, H, W) floats, but in their own precision."""
+    means, stds = np.array([mean, std], planes.dtype)[..., None, None]
+    return (planes - means) / stds
+
+
 @operation
 class LinearTransformation(OnArrays):
     """Flatten an array, compute ``(values - mean_vector) @ transformation_matrix``, and reshape it.
