@@ -169,4 +169,4 @@ class Flanger(FullScaleOperation):
             self.interpolation is Interpolation.QUADRATIC,
         )
         out = computed(sweep, waveform, self._delays, self._longest, *settings)
-        return out.astype(waveform.dtype, copy=False)
+        return out.astype(waveform.dtype.type, copy=False)

@@ -52,40 +52,58 @@ cdef void spectra(const Frames* f, vec* work, vec* spare) noexcept nogil:
         untangle(work + 2 * f.place[k], work + 2 * f.place[half - k], <const vec*>f.roots, k)
 
 
+cdef inline void store_bins(
+    const Frames* f, Grid grid, const vec* work, vec* out, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t k
+    cdef const vec* x
+    for k in range(grid.bins):
+        x = work + 2 * f.place[min(k, f.length - k)]
+        prefetch(out + 3)
+        prefetch(out + 4)
+        store_pairs(out, x[0], x[1] if 2 * k <= f.length else -x[1], count)
+        out = at(out, 2 * grid.frames)
+
+
+cdef inline void store_powers(
+    const Frames* f, Grid grid, const Bank* bank, const vec* powers, vec* out, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(grid.bins):
+        prefetch(out + 2)
+        if bank.filters:
+            store(out, weigh(bank, k, powers, lanes(out), lanes(out)), count)
+        else:
+            store(out, powers[min(k, f.length - k)], count)
+        out = at(out, grid.frames)
+
+
 cdef void analyse_rows(
     const Frames* f, const Signal* src, Grid grid, double power, const Bank* bank,
     vec* out, vec* work,
 ) noexcept nogil:
+    """Frames fill the lanes across the ends of rows, so that short clips waste none."""
     cdef vec* spare = work + f.room
     cdef vec* x
-    cdef vec* target
-    cdef Py_ssize_t row, tile, t, k, left, width = lanes(out), half = f.length // 2
+    cdef Py_ssize_t tile, lane, row = 0, t = 0, k, count, width = lanes(out)
     cdef unsigned mode = flush_denormals()
-    for row in range(grid.rows):
-        for tile in range(round_up(grid.frames, width) // width):
-            t = tile * width
-            left = grid.frames - t
-            load_frames(src, row, grid.start + t * f.hop, f.hop, left, f.length, work, spare)
-            spectra(f, work, spare)
-            t += row * grid.bins * grid.frames
-            if power == 0:
-                for k in range(grid.bins):
-                    x = work + 2 * f.place[k if k <= half else f.length - k]
-                    target = at(out, 2 * (t + k * grid.frames))
-                    prefetch(target + 3)
-                    prefetch(target + 4)
-                    store_pairs(target, x[0], x[1] if k <= half else -x[1], left)
-                continue
-            for k in range(half + 1):
-                x = work + 2 * f.place[k]
-                spare[k] = raised(x[0] * x[0] + x[1] * x[1], power / 2)
-            for k in range(grid.bins):
-                target = at(out, t + k * grid.frames)
-                prefetch(target + 2)
-                if bank.filters:
-                    store(target, weigh(bank, k, spare, width, width), left)
-                else:
-                    store(target, spare[k if k <= half else f.length - k], left)
+    for tile in range(round_up(grid.rows * grid.frames, width) // width):
+        load_frames(src, tile * width, grid.frames, grid.start, f.hop, f.length, work, spare)
+        spectra(f, work, spare)
+        for k in range(f.length // 2 + 1 if power else 0):
+            x = work + 2 * f.place[k]
+            spare[k] = raised(x[0] * x[0] + x[1] * x[1], power / 2)
+        lane = 0
+        while lane < width and row < grid.rows:
+            count, k = min(width - lane, grid.frames - t), row * grid.bins * grid.frames + t
+            if power:
+                store_powers(f, grid, bank, at(spare, lane), at(out, k), count)
+            else:
+                store_bins(f, grid, at(work, lane), at(out, 2 * k), count)
+            lane += count
+            t += count
+            if t == grid.frames:
+                row, t = row + 1, 0
     restore(mode)
 
 

@@ -229,7 +229,8 @@ class _Cepstrum(AudioTensorOperation):
             _pointwise.log_of_sum(levels, levels, 1e-6)
         else:
             levels = self._decibels._apply(spectra)
-        return (self._cosines @ levels).astype(np.float32, copy=False)
+        with np.errstate(all="ignore"):
+            return (self._cosines @ levels).astype(np.float32, copy=False)
 
 
 @operation

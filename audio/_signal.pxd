@@ -117,15 +117,22 @@ cdef inline void side_by_side(vec** stretches, Py_ssize_t count, vec* out) noexc
 
 
 cdef inline void load_frames(
-    const Signal* s, Py_ssize_t row, Py_ssize_t start, Py_ssize_t hop, Py_ssize_t frames,
+    const Signal* s, Py_ssize_t first, Py_ssize_t frames, Py_ssize_t start, Py_ssize_t hop,
     Py_ssize_t length, vec* out, vec* spare,
 ) noexcept nogil:
-    """Load a frame per lane. Both buffers hold `length` vectors, rounded up to MAX_LANES."""
+    """Load a frame per lane, from number `first` on, counting `frames` in each row in turn.
+
+    Both buffers hold `length` vectors, rounded up to MAX_LANES.
+    """
     cdef (vec*)[MAX_LANES] stretches
-    cdef Py_ssize_t lane, count = round_up(length, lanes(out))
+    cdef Py_ssize_t lane, row = first // frames, t = first % frames
+    cdef Py_ssize_t count = round_up(length, lanes(out))
     for lane in range(lanes(out)):
-        if lane < frames:
-            stretches[lane] = stretch(s, row, start + lane * hop, count, at(spare, lane * count))
+        if row < s.rows:
+            stretches[lane] = stretch(s, row, start + t * hop, count, at(spare, lane * count))
         else:
             stretches[lane] = stretches[0]
+        t += 1
+        if t == frames:
+            row, t = row + 1, 0
     side_by_side(&stretches[0], count, out)

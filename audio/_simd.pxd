@@ -5,8 +5,6 @@ indexing it steps by whole vectors, and `at` steps by samples. No kernel adds ac
 results do not depend on the width.
 """
 
-from libc.string cimport memcpy
-
 cdef extern from *:
     """
     #if defined(__SSE2__)
@@ -57,6 +55,19 @@ cdef extern from *:
     #define SF_SHIFT(a, n) SF_AS(a, (n) > 0 ? SF_BITS(a) << ((n) & 63) : SF_BITS(a) >> (-(n) & 63))
     #define SF_TRUNCATE(a) SF_AS(a, __builtin_convertvector(a, SF_INTS(a)))
 
+    #if defined(__AVX512F__)
+    #define SF_MASK(n) ((__mmask16)((1u << (n) / 4) - 1))
+    #define SF_READ(v, p, n) (*(v) = SF_AS(*(v), _mm512_maskz_loadu_ps(SF_MASK(n), p)))
+    #define SF_WRITE(p, v, n) _mm512_mask_storeu_ps(p, SF_MASK(n), (__m512)*(v))
+    #elif defined(__AVX2__)
+    #define SF_MASK(n) ((__m256i)((sf_vi){0, 4, 8, 12, 16, 20, 24, 28} < (int)(n)))
+    #define SF_READ(v, p, n) (*(v) = SF_AS(*(v), _mm256_maskload_ps((float*)(p), SF_MASK(n))))
+    #define SF_WRITE(p, v, n) _mm256_maskstore_ps((float*)(p), SF_MASK(n), (__m256)*(v))
+    #else
+    #define SF_READ __builtin_memcpy
+    #define SF_WRITE __builtin_memcpy
+    #endif
+
     #if defined(__clang__)
     #define SF_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
     #else
@@ -97,6 +108,9 @@ cdef extern from * nogil:
     unsigned flush_denormals "SF_FLUSH"()
     void restore "SF_RESTORE"(unsigned)
     void prefetch "__builtin_prefetch"(const void*)
+    # Copy the first bytes of a vector.
+    void SF_READ(void*, const void*, Py_ssize_t)
+    void SF_WRITE(void*, const void*, Py_ssize_t)
     # These macros take either kind of vector; the functions below give them their types.
     double SF_LIKE(double, double)
     double SF_BELOW(double, double, double, double)
@@ -177,7 +191,7 @@ cdef inline vec load(const vec* p, Py_ssize_t count) noexcept nogil:
         return p[0]
     cdef vec part = full(p, 0)
     if count > 0:
-        memcpy(&part, p, count * sample_bytes(p))
+        SF_READ(&part, p, count * sample_bytes(p))
     return part
 
 
@@ -188,7 +202,7 @@ cdef inline void store(vec* p, vec value, Py_ssize_t count) noexcept nogil:
         p[0] = value
     elif count > 0:
         part = value
-        memcpy(p, &part, count * sample_bytes(p))
+        SF_WRITE(p, &part, count * sample_bytes(p))
 
 
 cdef inline vec if_below(vec a, vec b, vec then, vec otherwise) noexcept nogil:

@@ -90,18 +90,15 @@ cdef void lag_rows(
     const Signal* src, int32_t* out, Py_ssize_t frames, Py_ssize_t frame, Py_ssize_t shortest,
     Py_ssize_t longest, vec* work,
 ) noexcept nogil:
-    cdef Py_ssize_t row, tile, t, lane, width = lanes(work), span = frame + longest
+    cdef Py_ssize_t tile, first, lane, width = lanes(work), span = frame + longest
     cdef vec lags
     cdef unsigned mode = flush_denormals()
-    for row in range(src.rows):
-        for tile in range(round_up(frames, width) // width):
-            t = tile * width
-            load_frames(
-                src, row, t * frame, frame, frames - t, span, work, work + round_up(span, MAX_LANES)
-            )
-            lags = best_lag(work, frame, shortest, longest)
-            for lane in range(min(width, frames - t)):
-                out[row * frames + t + lane] = <int32_t>get(&lags, lane)
+    for tile in range(round_up(src.rows * frames, width) // width):
+        first = tile * width
+        load_frames(src, first, frames, 0, frame, span, work, work + round_up(span, MAX_LANES))
+        lags = best_lag(work, frame, shortest, longest)
+        for lane in range(min(width, src.rows * frames - first)):
+            out[first + lane] = <int32_t>get(&lags, lane)
     restore(mode)
 
 

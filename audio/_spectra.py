@@ -120,7 +120,8 @@ class SpectralCentroid(AudioTensorOperation):
     def _apply(self, waveform: Array) -> Array:
         moments = Spectra(self._stft, waveform, 1, self._moments).array()
         totals = moments[..., 1:, :]
-        return moments[..., :1, :] / (totals + (totals == 0))
+        with np.errstate(invalid="ignore"):
+            return moments[..., :1, :] / (totals + (totals == 0))
 
 
 @operation

@@ -22,6 +22,8 @@ from sporeform.core.deferred import Array
 from sporeform.core.operation import operation
 
 _MOST_OCTAVES = 10
+# The stretched spectrogram is many times the size of the clip, so long rows go one by one.
+_SAMPLES_AT_ONCE = 2**17
 _SPEED = rules.Real(2.0**-_MOST_OCTAVES)
 
 
@@ -128,6 +130,8 @@ class PitchShift(AudioTensorOperation):
         self._resampler = Resampler(self._name, stretched_rate, self.sample_rate)
 
     def _apply(self, waveform: Array) -> Array:
+        if waveform.ndim > 1 and waveform.size > _SAMPLES_AT_ONCE:
+            return np.stack([self._apply(row) for row in waveform])
         length, resampler = waveform.shape[-1], self._resampler
         bins = _stretched(Spectra(self._stft, waveform, 0).array(), self._rate)
         stretched = self._stft.invert(bins, max(round(length / self._rate), 1))

@@ -96,7 +96,9 @@ def time_chain(ops, clips):
     calls = {
         "eager": lambda: [functools.reduce(lambda x, op: op(x), ops, clip).size for clip in clips],
         "Compose": lambda: [composed(clip).size for clip in clips],
-        "map": lambda: [x.size for (x,) in rows.create_tuple_iterator(1, output_numpy=True)],
+        "map": lambda: [
+            x.size for (x,) in rows.create_tuple_iterator(num_epochs=1, output_numpy=True)
+        ],
     }
     return [spent / len(clips) for spent in harness.race(calls).values()]
 

@@ -74,6 +74,11 @@ def chain(*steps):
     return lambda x: second(first(x))
 
 
+def by_channel(call):
+    """Give a peer long channels one at a time, where all at once would take over 10 GB."""
+    return lambda x: [call(row) for row in x] if x.shape[-1] > 60 * RATE else call(x)
+
+
 def librosa_mel(hop, n_mels):
     bank = librosa.filters.mel(sr=RATE, n_fft=400, n_mels=n_mels, htk=True, norm=None)
     return lambda x: bank @ abs(librosa.stft(x, n_fft=400, hop_length=hop)) ** 2
@@ -187,10 +192,11 @@ WORKLOADS = [
         librosa=partial(librosa.phase_vocoder, rate=0.8, **FRAMES),
     ),
     # At other steps, MindSpore and torchaudio build tables of gigabytes.
-    same(
+    op(
         "PitchShift",
         (RATE, 12),
-        librosa=partial(librosa.effects.pitch_shift, sr=RATE, n_steps=12, n_fft=512),
+        by_channel(T.PitchShift(RATE, 12)),
+        librosa=by_channel(partial(librosa.effects.pitch_shift, sr=RATE, n_steps=12, n_fft=512)),
     ),
     same("MelScale", (80,), "power"),
     same("MelSpectrogram", MEL, librosa=librosa_mel(160, 80)),
@@ -206,8 +212,8 @@ WORKLOADS = [
     function(
         "DBToAmplitude", F.DB_to_amplitude, (1.0, 0.5), "decibels", librosa=librosa.db_to_amplitude
     ),
-    op("Angle", (), torch.angle, "complex", librosa=np.angle),
-    op("ComplexNorm", (), torch.abs, "complex", librosa=np.abs),
+    op("Angle", (), torch.angle, "complex", NumPy=np.angle),
+    op("ComplexNorm", (), torch.abs, "complex", NumPy=np.abs),
     op("Magphase", (), lambda x: (x.abs(), x.angle()), "complex", librosa=librosa.magphase),
     same(
         "ComputeDeltas",
