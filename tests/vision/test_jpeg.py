@@ -1,5 +1,6 @@
 """The window decoder alone. Its pixels must equal the library's, and it must not decline."""
 
+import io
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 import simplejpeg
 from jpeg_files import SAMPLINGS, encoded, picture, random_blocks, segment, written
+from PIL import Image
 
 from sporeform.vision import _jpeg
 
@@ -91,6 +93,14 @@ def test_chosen_rows(sampling):
         rows = np.arange(190) % 37 == first
         pixels, _ = decode(file, (3, 20, 190, 250), rows=rows.tobytes())
         assert np.array_equal(pixels[rows], expected[rows])
+
+
+def test_every_pair_of_chroma_values():
+    blue, red = np.mgrid[:256, :256]
+    flat = np.dstack([np.clip(255 - (blue + red) // 2, 0, 255), blue, red]).astype(np.uint8)
+    image = Image.frombytes("YCbCr", (2048, 2048), flat.repeat(8, 0).repeat(8, 1).tobytes())
+    image.save(file := io.BytesIO(), "JPEG", quality=100, subsampling="4:4:4")
+    assert_equals_library(file.getvalue(), np.random.default_rng(8))
 
 
 def test_threads_decode_at_once():

@@ -8,7 +8,7 @@ from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
-from sporeform.vision._jpeg.intrinsics cimport EXACT_BUFFERS
+from sporeform.vision._jpeg.intrinsics cimport EXACT_BUFFERS, HAS_VECTORS
 
 cnp.import_array()
 
@@ -261,7 +261,7 @@ cdef int write_row(const Window *window, Workspace *work, Py_ssize_t nth) except
     cdef bint spills = whole_runs(width) > (window.height - nth) * width
     cdef uint8_t *out = <uint8_t *>reserve(work, LAST_ROW, 3 * room) if spills else target
     if window.header.components == 1:
-        repeat_grey(luma, out, width)
+        interleave(luma, luma, luma, out, whole_runs(width))
     else:
         for c in range(2):
             chroma[c] = upsample(
@@ -356,6 +356,8 @@ def parse(cnp.ndarray data not None):
     """Return a `Jpeg` for a file's bytes, or None if the file is left to the library."""
     if not cnp.PyArray_IS_C_CONTIGUOUS(data):
         raise ValueError("expected a contiguous array")
+    if not HAS_VECTORS:
+        return None
     cdef Jpeg jpeg = Jpeg.__new__(Jpeg)
     jpeg.data = data
     if read_header(&jpeg.header, <const uint8_t *>data.data, cnp.PyArray_NBYTES(data)):

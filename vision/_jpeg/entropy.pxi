@@ -191,8 +191,8 @@ cdef inline const Code *code_at(const Machine *machine, size_t state) noexcept n
     return machine.codes[2 * (origin >> 7) + (origin & 127 != 0)]
 
 
-cdef inline int16_t value_of(Step step, uint64_t bits) noexcept nogil:
-    return <int16_t>((bits >> (-step.bits & 63)) + step.bias)
+cdef inline int16_t value_of(uint64_t bits, uint32_t count, int16_t bias) noexcept nogil:
+    return <int16_t>((bits >> (-count & 63u)) + bias)
 
 
 cdef inline void refill(Lane *lane, const uint8_t *data) noexcept nogil:
@@ -217,7 +217,7 @@ cdef inline void decode_step(
         if bits == 0:  # the walk has seen every code, so this lane is past its last block
             bits, advance = 1, END_OF_BLOCK
     lane.state = machine.origin[lane.state] + advance
-    (<int16_t *>lane.out)[machine.slot[lane.state]] = <int16_t>((lane.bits >> (-bits & 63)) + bias)
+    (<int16_t *>lane.out)[machine.slot[lane.state]] = value_of(lane.bits, bits, bias)
     lane.out += machine.stride[lane.state]
     lane.bits <<= bits
 

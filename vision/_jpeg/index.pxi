@@ -190,7 +190,8 @@ cdef inline bint accept_mcu(Walk *walk, const uint32_t *marks) noexcept nogil:
         if unlikely(found.step.bits == 0):
             found = search(code, bits)
             bits <<= found.skip
-        walk.point.dc[walk.header.component_of[block]] += value_of(found.step, bits)
+        c = walk.header.component_of[block]
+        walk.point.dc[c] += value_of(bits, found.step.bits, found.step.bias)
     walk.point.position = marks[walk.header.blocks]
     walk.until_point -= 1
     walk.left -= 1

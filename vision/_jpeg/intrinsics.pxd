@@ -27,7 +27,7 @@ cdef extern from *:
     #elif defined(__AVX2__)
     #define PARTS 2
     #define X86(name, a, b) (Vector)_mm256_##name((__m256i)(a), (__m256i)(b))
-    #elif defined(__SSE2__) && !defined(SPOREFORM_PORTABLE)
+    #elif defined(__SSE2__)
     #define PARTS 1
     #define X86(name, a, b) (Vector)_mm_##name((__m128i)(a), (__m128i)(b))
     #else
@@ -48,25 +48,30 @@ cdef extern from *:
     #define narrow16(a, b) X86(packus_epi16, a, b)
     #define zip8(a, b, high) ((high) ? X86(unpackhi_epi8, a, b) : X86(unpacklo_epi8, a, b))
     #define zip32(a, b, high) ((high) ? X86(unpackhi_epi32, a, b) : X86(unpacklo_epi32, a, b))
+    #elif defined(__AARCH64EL__)
+    #include <arm_neon.h>
+    #define LOW(a, b) vmull_s16(vget_low_s16((int16x8_t)(a)), vget_low_s16((int16x8_t)(b)))
+    #define HIGH(a, b) vmull_high_s16((int16x8_t)(a), (int16x8_t)(b))
+    #define multiply_high16(a, b) (Vector)vuzp2q_s16((int16x8_t)LOW(a, b), (int16x8_t)HIGH(a, b))
+    #define dot16(a, b) (Vector)vpaddq_s32(LOW(a, b), HIGH(a, b))
+    #define narrow32(a, b) (Vector)vqmovn_high_s32(vqmovn_s32((int32x4_t)(a)), (int32x4_t)(b))
+    #define narrow16(a, b) (Vector)vqmovun_high_s16(vqmovun_s16((int16x8_t)(a)), (int16x8_t)(b))
+    #define ZIP(name, type, a, b, high) (Vector)((high) ? \\
+        vzip2q_##name((type)(a), (type)(b)) : vzip1q_##name((type)(a), (type)(b)))
+    #define zip8(a, b, high) ZIP(u8, uint8x16_t, a, b, high)
+    #define zip32(a, b, high) ZIP(s32, int32x4_t, a, b, high)
     #else
-    typedef union { Vector all; int32_t i32[4]; int16_t i16[8]; uint8_t u8[16]; } Elements;
-    #define EACH(field, count, value) { \\
-        Elements x[2] = {{a}, {b}}, out; \\
-        for (int i = 0; i < count; i++) out.field[i] = value; \\
-        return out.all; }
-    static inline int clamp(int x, int min, int max) { return x < min ? min : x > max ? max : x; }
-    static inline Vector multiply_high16(Vector a, Vector b)
-        EACH(i16, 8, x[0].i16[i] * x[1].i16[i] >> 16)
-    static inline Vector dot16(Vector a, Vector b)
-        EACH(i32, 4, x[0].i16[2 * i] * x[1].i16[2 * i] + x[0].i16[2 * i + 1] * x[1].i16[2 * i + 1])
-    static inline Vector narrow32(Vector a, Vector b)
-        EACH(i16, 8, clamp(x[i / 4].i32[i % 4], -32768, 32767))
-    static inline Vector narrow16(Vector a, Vector b)
-        EACH(u8, 16, clamp(x[i / 8].i16[i % 8], 0, 255))
-    static inline Vector zip8(Vector a, Vector b, int high)
-        EACH(u8, 16, x[i % 2].u8[8 * high + i / 2])
-    static inline Vector zip32(Vector a, Vector b, int high)
-        EACH(i32, 4, x[i % 2].i32[2 * high + i / 2])
+    /* Without vector instructions the library is faster, so it gets every file. */
+    #define HAS_VECTORS 0
+    #define multiply_high16(a, b) (a)
+    #define dot16(a, b) (a)
+    #define narrow32(a, b) (a)
+    #define narrow16(a, b) (a)
+    #define zip8(a, b, high) (a)
+    #define zip32(a, b, high) (a)
+    #endif
+    #ifndef HAS_VECTORS
+    #define HAS_VECTORS 1
     #endif
 
     static inline Vector load_parts(int16_t *const *p, int offset) {
@@ -85,6 +90,7 @@ cdef extern from *:
     """
     ctypedef int Vector
     enum: PARTS
+    const bint HAS_VECTORS
     # Under AddressSanitizer no buffer is larger than was asked for, so that every overrun shows.
     const bint EXACT_BUFFERS
 

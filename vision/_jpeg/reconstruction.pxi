@@ -1,6 +1,6 @@
 # From coefficients to RGB, with the roundings of libjpeg's accurate integer path: the inverse DCT
 # of Loeffler, Ligtenberg and Moschytz in 13-bit constants, triangle upsampling of chroma, and
-# JFIF's colour conversion in 16-bit constants.
+# JFIF's colour conversion in fixed point.
 
 from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
@@ -184,33 +184,53 @@ cdef const uint8_t *upsample(
     return out + (left & 1)
 
 
-cdef inline uint8_t saturate(int16_t value) noexcept nogil:
-    cdef int16_t low = 0, high = 255
-    return <uint8_t>min(max(value, low), high)
+cdef inline void interleave(
+    const uint8_t *red, const uint8_t *green, const uint8_t *blue, uint8_t *out, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[3 * i], out[3 * i + 1], out[3 * i + 2] = red[i], green[i], blue[i]
 
 
-cdef inline int16_t scale(int16_t value, int16_t factor) noexcept nogil:
-    """Return `value * factor / 65536`, rounded, in steps that all fit 16 bits."""
-    return <int16_t>(<int16_t>(<int16_t>(2 * value) * factor >> 16) + 1) >> 1
+cdef inline Vector channel(
+    Vector luma, const Vector *chroma, int of_blue, int of_red, int shift
+) noexcept nogil:
+    """Add (Cb - 128) and (Cr - 128) to luma, with weights out of `1 << shift`."""
+    cdef Vector offset = splat((1 << shift - 1) - 128 * (of_blue + of_red))
+    cdef Vector halves[2]
+    cdef int i
+    for i in range(2):
+        halves[i] = narrow32(
+            weigh(chroma[2 * i], of_blue, of_red) + offset >> shift,
+            weigh(chroma[2 * i + 1], of_blue, of_red) + offset >> shift,
+        )
+        halves[i] = add16(halves[i], zip8(luma, splat(0), i))
+    return narrow16(halves[0], halves[1])
+
+
+cdef inline void convert_run(
+    const uint8_t *luma, const uint8_t *blue, const uint8_t *red, uint8_t *out
+) noexcept nogil:
+    cdef Vector rgb[3][4]
+    cdef Vector chroma[4]
+    cdef Vector y, cb, cr
+    cdef Py_ssize_t i, quarter
+    for i in range(4 // PARTS):
+        memcpy(&y, luma + i * sizeof(Vector), sizeof(Vector))
+        memcpy(&cb, blue + i * sizeof(Vector), sizeof(Vector))
+        memcpy(&cr, red + i * sizeof(Vector), sizeof(Vector))
+        for quarter in range(4):
+            chroma[quarter] = zip8(zip8(cb, cr, quarter >> 1), splat(0), quarter & 1)
+        # JFIF's 1.402, -0.34414, -0.71414 and 1.772. They round every input as libjpeg's do.
+        rgb[0][i] = channel(y, chroma, 0, 22970, 14)
+        rgb[1][i] = channel(y, chroma, -11277, -23401, 15)
+        rgb[2][i] = channel(y, chroma, 29033, 0, 14)
+    interleave(<uint8_t *>rgb[0], <uint8_t *>rgb[1], <uint8_t *>rgb[2], out, RUN)
 
 
 cdef void convert_colors(
     const uint8_t *luma, const uint8_t *blue, const uint8_t *red, uint8_t *out, Py_ssize_t count
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef int16_t y, cb, cr, green
-    for i in range(whole_runs(count)):
-        y, cb, cr = luma[i], blue[i] - 128, red[i] - 128
-        # 1.402, -0.34414, -0.71414 and 1.772, each as a whole number and a fraction.
-        green = -22554 * cb + 18734 * cr + 32768 >> 16
-        out[3 * i] = saturate(y + cr + scale(cr, 26345))
-        out[3 * i + 1] = saturate(y - cr + green)
-        out[3 * i + 2] = saturate(y + 2 * cb + scale(cb, -14942))
-
-
-cdef void repeat_grey(const uint8_t *luma, uint8_t *out, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef uint8_t y
-    for i in range(whole_runs(count)):
-        y = luma[i]
-        out[3 * i] = out[3 * i + 1] = out[3 * i + 2] = y
+    cdef Py_ssize_t run
+    for run in range(whole_runs(count) // RUN):
+        convert_run(luma + run * RUN, blue + run * RUN, red + run * RUN, out + 3 * run * RUN)
