@@ -47,12 +47,7 @@ class Function(TensorOperation):
 
     def _run(self, values: Values, rng: Stream) -> Values:
         arguments = [writable(resolved(value)) for value in values]
-        # Ops that the function calls directly draw from this row's stream.
-        outer, seeding.row.stream = seeding.row.stream, rng
-        try:
-            out = self.function(*arguments)
-        finally:
-            seeding.row.stream = outer
+        out = seeding.call_with(rng, self.function, arguments)
         return tuple(out) if isinstance(out, tuple) else (out,)
 
 

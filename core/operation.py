@@ -107,14 +107,14 @@ class TensorOperation:
         """Take one row's columns through accept, draw and apply. Outputs may be deferred."""
         if len(values) == 1 and self._columns in (1, None):
             value = self._accept(values[0])
-            out = self._apply(value, self._draw(value, rng)) if self._random else self._apply(value)
+            out = self._apply(value, rng.draw(self, value)) if self._random else self._apply(value)
             return out if type(out) is tuple else (out,)
         if not values or self._columns not in (len(values), None):
             wanted = self._columns or "1 or more"
             raise self._error(f"takes {wanted} column(s), got {len(values)}")
         accepted = self._accept_columns(values)
         seen = accepted[:1] if self._each_column else accepted
-        draw = (self._draw(*seen, rng),) if self._random else ()
+        draw = (rng.draw(self, *seen),) if self._random else ()
         if self._each_column:
             return tuple(self._apply(value, *draw) for value in accepted)
         out = self._apply(*accepted, *draw)

@@ -4,7 +4,8 @@ import os
 import random
 import threading
 import zlib
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +50,15 @@ def set_seed(value: int | None) -> None:
 def eager_stream() -> Stream:
     """Return a fresh stream for one direct call of an op."""
     return (row.stream or current.eager).spawn()
+
+
+def call_with(rng: Stream, function: Callable[..., Any], arguments: Iterable[Any]) -> Any:
+    """Call a function such that the ops which it calls directly draw from `rng`."""
+    outer, row.stream = row.stream, rng
+    try:
+        return function(*arguments)
+    finally:
+        row.stream = outer
 
 
 def _part_from_parent() -> None:

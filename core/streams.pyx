@@ -34,14 +34,21 @@ cdef inline int64_t between(double u, int64_t low, int64_t high) noexcept nogil:
 
 @cython.final
 @cython.freelist(16)
+@cython.no_gc
 cdef class Stream:
     """The draws of one op on one row."""
 
     cdef readonly uint64_t key
     cdef uint64_t count
+    cdef object tape
 
-    def __init__(self, uint64_t key):
-        self.key = key
+    def __init__(self, uint64_t key, tape=None):
+        """A `tape` is called in place of each op's `_draw`, from this stream and its forks."""
+        self.key, self.tape = key, tape
+
+    def draw(self, op, *values):
+        """Return an op's draw for these inputs. Every draw passes here, to be recorded."""
+        return op._draw(*values, self) if self.tape is None else self.tape(op, values, self)
 
     cdef inline double next(self) noexcept:
         self.count += 1
@@ -50,7 +57,7 @@ cdef class Stream:
     cpdef Stream fork(self, uint64_t salt):
         """Return the independent stream named `salt`, whatever has been drawn from this one."""
         cdef Stream other = Stream.__new__(Stream)
-        other.key = child(self.key, salt)
+        other.key, other.tape = child(self.key, salt), self.tape
         return other
 
     def spawn(self):

@@ -161,7 +161,7 @@ class RandomApply(_Composite):
         return rng.chance(self.prob)
 
     def _run(self, values: Values, rng: Stream) -> Values:
-        return self._chain.run(values, rng) if self._draw(values, rng) else values
+        return self._chain.run(values, rng) if rng.draw(self, values) else values
 
 
 class RandomChoice(_Composite):
@@ -182,7 +182,7 @@ class RandomChoice(_Composite):
         return rng.integer(0, len(self._chains) - 1)
 
     def _run(self, values: Values, rng: Stream) -> Values:
-        return self._chains[self._draw(values, rng)].run(values, rng)
+        return self._chains[rng.draw(self, values)].run(values, rng)
 
 
 class RandomOrder(_Composite):
@@ -205,6 +205,6 @@ class RandomOrder(_Composite):
         return rng.permutation(len(self._chains)).tolist()
 
     def _run(self, values: Values, rng: Stream) -> Values:
-        for index in self._draw(values, rng):
+        for index in rng.draw(self, values):
             values = self._chains[index].run(values, rng)
         return values

@@ -33,7 +33,7 @@ class _Choosing(Container):
         return self._chains[0].links[0][0]._from_user(value)
 
     def _run(self, values: Values, rng: Stream) -> Values:
-        for index in self._draw(values, rng):
+        for index in rng.draw(self, values):
             values = self._chains[index].run(values, rng)
         return values
 

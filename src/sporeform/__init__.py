@@ -6,11 +6,27 @@ from sporeform.core.imports import on_demand
 
 if TYPE_CHECKING:
     from sporeform import audio, dataset, mindrecord, text, transforms, vision
+    from sporeform.core.replaying import record, replay
     from sporeform.dropin.beside import install
 
-__all__ = ["audio", "dataset", "install", "mindrecord", "text", "transforms", "vision"]
+__all__ = [
+    "audio",
+    "dataset",
+    "install",
+    "mindrecord",
+    "record",
+    "replay",
+    "text",
+    "transforms",
+    "vision",
+]
+_FUNCTIONS = {
+    "install": "dropin.beside",
+    "record": "core.replaying",
+    "replay": "core.replaying",
+}
 __getattr__ = on_demand(
     globals(),
     {name: f"sporeform.{name}" for name in __all__}
-    | {"install": "sporeform.dropin.beside:install"},
+    | {name: f"sporeform.{module}:{name}" for name, module in _FUNCTIONS.items()},
 )
