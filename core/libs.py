@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     import cv2 as cv2
     import msgpack as msgpack
     import simplejpeg as simplejpeg
+    from fastcrc import crc32 as crc32
+    from isal import isal_zlib as isal_zlib
     from PIL import Image as Image
     from PIL import ImageEnhance as ImageEnhance
     from PIL import ImageOps as ImageOps
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
 _load = on_demand(
     globals(),
     {
+        "crc32": "fastcrc.crc32",
         "cv2": "cv2",
+        "isal_zlib": "isal.isal_zlib",
         "msgpack": "msgpack",
         "simplejpeg": "simplejpeg",
         "sqlite3": "sqlite3",

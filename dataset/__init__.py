@@ -17,6 +17,7 @@ from sporeform.dataset.samplers import (
     SubsetSampler,
     WeightedRandomSampler,
 )
+from sporeform.dataset.schema import Schema
 from sporeform.dataset.sources.arrays import NumpySlicesDataset, PaddedDataset, RandomDataset
 from sporeform.dataset.sources.classics import (
     Cifar10Dataset,
@@ -32,6 +33,8 @@ from sporeform.dataset.sources.text_file import TextFileDataset
 
 if TYPE_CHECKING:
     from sporeform import audio, text, transforms, vision
+    from sporeform.dataset.sources.mind_record import MindDataset
+    from sporeform.dataset.sources.tf_record import TFRecordDataset
 
 __all__ = [
     "BuiltinSampler",
@@ -44,6 +47,7 @@ __all__ = [
     "ImageFolderDataset",
     "IterSampler",
     "KMnistDataset",
+    "MindDataset",
     "MnistDataset",
     "NumpySlicesDataset",
     "PKSampler",
@@ -51,11 +55,13 @@ __all__ = [
     "RandomDataset",
     "RandomSampler",
     "Sampler",
+    "Schema",
     "SequentialSampler",
     "Shuffle",
     "SubsetRandomSampler",
     "SubsetSampler",
     "TextFileDataset",
+    "TFRecordDataset",
     "WeightedRandomSampler",
     "audio",
     "config",
@@ -64,5 +70,10 @@ __all__ = [
     "vision",
 ]
 __getattr__ = on_demand(
-    globals(), {name: f"sporeform.{name}" for name in ("audio", "text", "transforms", "vision")}
+    globals(),
+    {name: f"sporeform.{name}" for name in ("audio", "text", "transforms", "vision")}
+    | {
+        "MindDataset": "sporeform.dataset.sources.mind_record:MindDataset",
+        "TFRecordDataset": "sporeform.dataset.sources.tf_record:TFRecordDataset",
+    },
 )
