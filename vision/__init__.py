@@ -20,6 +20,15 @@ from sporeform.vision._blends import (
     RandomSharpness,
 )
 from sporeform.vision._blur import GaussianBlur
+from sporeform.vision._boxes import (
+    BoundingBoxAugment,
+    RandomCropWithBBox,
+    RandomHorizontalFlipWithBBox,
+    RandomResizedCropWithBBox,
+    RandomResizeWithBBox,
+    RandomVerticalFlipWithBBox,
+    ResizeWithBBox,
+)
 from sporeform.vision._choosing import RandomSelectSubpolicy, UniformAugment
 from sporeform.vision._color_spaces import (
     ConvertColor,
@@ -29,7 +38,7 @@ from sporeform.vision._color_spaces import (
     RgbToHsv,
 )
 from sporeform.vision._conversions import ToNumpy, ToPIL, ToType
-from sporeform.vision._crops import CenterCrop, RandomCrop
+from sporeform.vision._crops import CenterCrop, Crop, RandomCrop
 from sporeform.vision._decoding import Decode
 from sporeform.vision._erasing import CutOut, Erase, RandomErasing
 from sporeform.vision._files import (
@@ -43,7 +52,12 @@ from sporeform.vision._files import (
     write_jpeg,
     write_png,
 )
-from sporeform.vision._flips import RandomHorizontalFlip
+from sporeform.vision._flips import (
+    HorizontalFlip,
+    RandomHorizontalFlip,
+    RandomVerticalFlip,
+    VerticalFlip,
+)
 from sporeform.vision._formats import ImageReadMode
 from sporeform.vision._mixing import CutMixBatch, MixUp, MixUpBatch
 from sporeform.vision._numeric import (
@@ -54,7 +68,15 @@ from sporeform.vision._numeric import (
     Rescale,
     ToTensor,
 )
-from sporeform.vision._resizing import RandomCropDecodeResize, RandomResizedCrop, Resize
+from sporeform.vision._padding import Pad, PadToSize
+from sporeform.vision._patches import FiveCrop, SlicePatches, TenCrop
+from sporeform.vision._resizing import (
+    RandomCropDecodeResize,
+    RandomResize,
+    RandomResizedCrop,
+    Resize,
+    ResizedCrop,
+)
 from sporeform.vision._tones import (
     AdjustBrightness,
     AdjustGamma,
@@ -70,7 +92,22 @@ from sporeform.vision._tones import (
     RandomSolarize,
     Solarize,
 )
-from sporeform.vision.utils import AutoAugmentPolicy, Border, ConvertMode, ImageBatchFormat, Inter
+from sporeform.vision._warping import (
+    Affine,
+    Perspective,
+    RandomAffine,
+    RandomPerspective,
+    RandomRotation,
+    Rotate,
+)
+from sporeform.vision.utils import (
+    AutoAugmentPolicy,
+    Border,
+    ConvertMode,
+    ImageBatchFormat,
+    Inter,
+    SliceMode,
+)
 
 __all__ = [
     "AdjustBrightness",
@@ -79,20 +116,25 @@ __all__ = [
     "AdjustHue",
     "AdjustSaturation",
     "AdjustSharpness",
+    "Affine",
     "AutoAugmentPolicy",
     "AutoContrast",
     "Border",
+    "BoundingBoxAugment",
     "CenterCrop",
     "ConvertColor",
     "ConvertMode",
+    "Crop",
     "CutMixBatch",
     "CutOut",
     "Decode",
     "Equalize",
     "Erase",
+    "FiveCrop",
     "GaussianBlur",
     "Grayscale",
     "HWC2CHW",
+    "HorizontalFlip",
     "HsvToRgb",
     "ImageBatchFormat",
     "ImageReadMode",
@@ -104,33 +146,53 @@ __all__ = [
     "MixUpBatch",
     "Normalize",
     "NormalizePad",
+    "Pad",
+    "PadToSize",
+    "Perspective",
     "Posterize",
     "RandomAdjustSharpness",
+    "RandomAffine",
     "RandomAutoContrast",
     "RandomColor",
     "RandomColorAdjust",
     "RandomCrop",
     "RandomCropDecodeResize",
+    "RandomCropWithBBox",
     "RandomEqualize",
     "RandomErasing",
     "RandomGrayscale",
     "RandomHorizontalFlip",
+    "RandomHorizontalFlipWithBBox",
     "RandomInvert",
     "RandomLighting",
+    "RandomPerspective",
     "RandomPosterize",
+    "RandomResize",
+    "RandomResizeWithBBox",
     "RandomResizedCrop",
+    "RandomResizedCropWithBBox",
+    "RandomRotation",
     "RandomSelectSubpolicy",
     "RandomSharpness",
     "RandomSolarize",
+    "RandomVerticalFlip",
+    "RandomVerticalFlipWithBBox",
     "Rescale",
     "Resize",
+    "ResizeWithBBox",
+    "ResizedCrop",
     "RgbToHsv",
+    "Rotate",
+    "SliceMode",
+    "SlicePatches",
     "Solarize",
+    "TenCrop",
     "ToNumpy",
     "ToPIL",
     "ToTensor",
     "ToType",
     "UniformAugment",
+    "VerticalFlip",
     "encode_jpeg",
     "encode_png",
     "get_image_num_channels",

@@ -9,12 +9,14 @@ from sporeform.core.deferred import Array, Deferred
 from sporeform.core.operation import Block, Kind, TensorOperation
 from sporeform.core.streams import Streams
 from sporeform.vision._lazy import LazyImage
+from sporeform.vision._pillow import from_pil
 
 if TYPE_CHECKING:
-    from PIL.Image import Image
+    from sporeform.vision._pil_picture import PilPicture
+    from sporeform.vision._scene import Scene
 
-#: What a geometric op works on. Both kinds have `height` and `width`.
-Picture: TypeAlias = "LazyImage | Image"
+#: What a geometric op works on. All have `height`, `width`, `pillow`, `crop` and `flip`.
+Picture: TypeAlias = "LazyImage | PilPicture | Scene"
 Size = int | tuple[int, ...]
 Fill = int | tuple[int, int, int]
 
@@ -61,7 +63,7 @@ class ImageTensorOperation(TensorOperation):
         elif value.dtype in self._dtypes:
             self._check(value.shape, value.dtype)
             return value
-        array = self._as_array(value)
+        array = self._as_array(from_pil(value) if libs.is_pil(value) else value)
         self._check(array.shape, array.dtype)
         return array
 
@@ -90,9 +92,9 @@ class LazyImageOperation(ImageTensorOperation):
     _draws_in_bulk: ClassVar[bool] = False
 
     def _accept(self, value: Any) -> Any:
+        if getattr(value, "pillow", False) and self._kind is Kind.NATIVE:
+            value = value.plain()
         if type(value) is not LazyImage:
-            if isinstance(value, self._extends):
-                return value
             value = super()._accept(value)
             return LazyImage(value) if type(value) is np.ndarray else value
         if value.planar and not self._takes_planar:

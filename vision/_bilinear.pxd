@@ -5,52 +5,9 @@ from libc.stdint cimport int16_t, int32_t, uint8_t
 from libc.string cimport memcpy, memset
 
 from sporeform.vision._plan cimport Axis, Frame, inside, locate, needed
-
-
-cdef extern from *:
-    """
-    /* Pick pairs of bytes out of windows of `row`, and store (a * wa + b * wb) >> 4 for each. */
-    #if defined(__AVX512VBMI__)
-    #include <immintrin.h>
-    enum { SF_WINDOW = 64, SF_SUMS = 16 };
-    static inline void sf_blend_pairs(const uint8_t *row, const int32_t *windows,
-                                      const uint8_t *picks, const int16_t *weights, int16_t *out) {
-        __m512i pairs = _mm512_maskz_permutexvar_epi8(0x5555555555555555,
-            _mm512_loadu_si512(picks), _mm512_loadu_si512(row + windows[0]));
-        __m512i sums = _mm512_madd_epi16(pairs, _mm512_loadu_si512(weights));
-        _mm256_storeu_si256((void *)out, _mm512_cvtepi32_epi16(_mm512_srai_epi32(sums, 4)));
-    }
-    #elif defined(__AVX2__)
-    #include <immintrin.h>
-    enum { SF_WINDOW = 16, SF_SUMS = 8 };
-    static inline void sf_blend_pairs(const uint8_t *row, const int32_t *windows,
-                                      const uint8_t *picks, const int16_t *weights, int16_t *out) {
-        __m256i pairs = _mm256_shuffle_epi8(
-            _mm256_loadu2_m128i((void *)(row + windows[1]), (void *)(row + windows[0])),
-            _mm256_loadu_si256((void *)picks));
-        __m256i sums = _mm256_srai_epi32(
-            _mm256_madd_epi16(pairs, _mm256_loadu_si256((void *)weights)), 4);
-        _mm_storeu_si128((void *)out,
-            _mm_packs_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1)));
-    }
-    #else
-    enum { SF_WINDOW = 16, SF_SUMS = 4 };
-    static inline void sf_blend_pairs(const uint8_t *row, const int32_t *windows,
-                                      const uint8_t *picks, const int16_t *weights, int16_t *out) {
-        row += windows[0];
-        for (int i = 0; i < 4; i++)
-            out[i] = (row[picks[4 * i]] * weights[2 * i]
-                      + row[picks[4 * i + 2]] * weights[2 * i + 1]) >> 4;
-    }
-    #endif
-    """
-    enum:
-        WINDOW "SF_WINDOW"  # bytes that one shuffle picks from, to make WINDOW / 4 sums
-        SUMS "SF_SUMS"  # sums per call
-    void blend_pairs "sf_blend_pairs"(
-        const uint8_t* row, const int32_t* windows, const uint8_t* picks, const int16_t* weights,
-        int16_t* out
-    ) noexcept nogil
+from sporeform.vision._vectors cimport (
+    LANES, WINDOW, dot_pairs, ints, load, load_windows, narrow_to_words, pick_words
+)
 
 
 cdef struct Resizer:
@@ -165,12 +122,14 @@ cdef inline const int16_t* narrowed_row(Resizer* r, Py_ssize_t y) noexcept nogil
     cdef const uint8_t* picks = r.picks
     cdef const int16_t* weights = r.weights
     cdef size_t n, vector
+    cdef ints pairs
     if r.sparse:
         copy_pairs(r, row)
         row = r.pairs
-    for vector in range(<size_t>(r.sums // SUMS)):
-        n = vector * SUMS
-        blend_pairs(row, windows + n // (WINDOW // 4), picks + 4 * n, weights + 2 * n, out + n)
+    for vector in range(<size_t>(r.sums // LANES)):
+        n = vector * LANES
+        pairs = pick_words(load_windows(row, windows + n // (WINDOW // 4)), load(picks + 4 * n))
+        narrow_to_words(dot_pairs(pairs, load(weights + 2 * n)) >> 4, out + n)
     return out
 
 

@@ -6,26 +6,22 @@ from sporeform.core import rules
 from sporeform.core.operation import Kind, Values, operation
 from sporeform.core.streams import Stream
 from sporeform.vision import _geometry as geometry
-from sporeform.vision._base import FILL, SIZE, Fill, LazyImageOperation, Picture, Size, pair
-from sporeform.vision._encoded import EncodedPil
-from sporeform.vision._lazy import LazyImage
+from sporeform.vision._base import FILL, SIZE, Fill, Picture, Size, pair
+from sporeform.vision._geometric import GeometricOperation
+from sporeform.vision._padding import OFFSET, PADDING, margins
 from sporeform.vision.utils import Border
 
-_MARGIN = rules.Int(0)
-PADDING = rules.Either(_MARGIN, rules.Items(_MARGIN, (2, 4), ValueError))
+
+def check_window(op: GeometricOperation, image: Picture, box: geometry.Box) -> None:
+    top, left, height, width = box
+    if top + height > image.height or left + width > image.width:
+        raise op._size_error(image, f"{height} by {width} pixels at {top, left} do not fit in")
 
 
-def margins(padding: int | tuple[int, ...]) -> geometry.Margins:
-    """Expand one number, (sides, top and bottom) or (left, top, right, bottom)."""
-    left, top, right, bottom = ((padding,) * 4 if isinstance(padding, int) else padding * 2)[:4]
-    return left, top, right, bottom
-
-
-class SharedWindow(LazyImageOperation):
+class SharedWindow(GeometricOperation):
     """A random crop, which cuts one window out of all of its columns."""
 
     _kind = Kind.DUAL
-    _extends = (EncodedPil,)
     _max_rank = None
     _columns: ClassVar[int | None] = None
     _each_column = True
@@ -39,7 +35,31 @@ class SharedWindow(LazyImageOperation):
 
 
 @operation
-class CenterCrop(LazyImageOperation):
+class Crop(GeometricOperation):
+    """Cut out a window, which must lie inside the image.
+
+    Args:
+        coordinates: Its (top, left) corner.
+        size: Its (height, width), or one number for a square.
+
+    Examples:
+        >>> vision.Crop((1, 2), (1, 2))(np.arange(12, dtype=np.uint8).reshape(3, 4))
+        array([[6, 7]], dtype=uint8)
+    """
+
+    coordinates: Annotated[tuple[int, int], rules.Items(OFFSET, (2,))]
+    size: Annotated[Size, SIZE]
+
+    def _prepare(self) -> None:
+        self._box = (*self.coordinates, *pair(self.size))
+
+    def _apply(self, image: Picture) -> Picture:
+        check_window(self, image, self._box)
+        return image.crop(*self._box)
+
+
+@operation
+class CenterCrop(GeometricOperation):
     """Cut out the middle of an image, padding it with zeros where it is too small.
 
     Args:
@@ -53,21 +73,24 @@ class CenterCrop(LazyImageOperation):
     size: Annotated[Size, SIZE]
 
     _kind = Kind.DUAL
-    _extends = (EncodedPil,)
     _max_rank = None
 
+    def _prepare(self) -> None:
+        self._size = pair(self.size)
+
     def _apply(self, image: Picture) -> Picture:
-        height, width = pair(self.size)
+        height, width = self._size
         top, left = image.height - height, image.width - width
-        if not isinstance(image, LazyImage):
-            return geometry.crop(image, round(top / 2), round(left / 2), height, width)
+        if image.pillow:
+            return image.crop(round(top / 2), round(left / 2), height, width)
         if top < 0 or left < 0:
             if height >= 4 * image.height or width >= 4 * image.width:
-                raise self._error(f"size {self.size} is 4 times the image's {image.shape} or more")
+                raise self._size_error(image, f"size {self.size} must be under 4 times that of")
             down, across = max(-top, 0), max(-left, 0)
             around = (across - across // 2, down - down // 2, across // 2, down // 2)
-            geometry.pad(image, around, 0, Border.CONSTANT)
-        return image.crop(max(top, 0) // 2, max(left, 0) // 2, height, width)
+            image = geometry.pad(image, around, 0, Border.CONSTANT)
+            top, left = top + down, left + across
+        return image.crop(top // 2, left // 2, height, width)
 
 
 @operation
@@ -92,43 +115,31 @@ class RandomCrop(SharedWindow):
     fill_value: Annotated[Fill, FILL] = 0
     padding_mode: Border = Border.CONSTANT
 
+    _channels = (1, 3)
     _draws_in_bulk = True
 
     def _prepare(self) -> None:
         self._height, self._width = pair(self.size)
-        self._margins = margins(self.padding or 0)
-
-    def _paddings(self, image: Picture) -> list[geometry.Margins]:
-        """Return the margins to add, in order."""
-        left, top, right, bottom = self._margins
-        paddings = [self._margins] if self.padding else []
-        if self.pad_if_needed:
-            down = max(self._height - image.height - top - bottom, 0)
-            across = max(self._width - image.width - left - right, 0)
-            if down or across:
-                paddings.append((across, down, across, down))
-        return paddings
+        self._margins = left, top, right, bottom = margins(self.padding or 0)
+        self._added = top + bottom, left + right
+        self._widest = max(top, bottom), max(left, right)
 
     def _draw(self, image: Picture, rng: Stream) -> tuple[int, int]:
         height, width = image.height, image.width
-        for left, top, right, bottom in self._paddings(image):
-            height += top + bottom
-            width += left + right
-        left, top, right, bottom = self._margins
-        if isinstance(image, LazyImage) and (
-            max(top, bottom) >= 3 * image.height or max(left, right) >= 3 * image.width
-        ):
-            raise self._error(
-                f"padding {self.padding} is 3 times the image's {image.shape} or more"
-            )
-        if self._height > height or self._width > width:
-            raise self._error(
-                f"size {self.size} does not fit in {height} by {width} pixels; set pad_if_needed",
-                RuntimeError if isinstance(image, LazyImage) else ValueError,
-            )
-        return rng.integer(0, height - self._height), rng.integer(0, width - self._width)
+        if (self._widest[0] >= 3 * height or self._widest[1] >= 3 * width) and not image.pillow:
+            raise self._size_error(image, f"padding {self.padding} must be under 3 times")
+        down, across = height + self._added[0] - self._height, width + self._added[1] - self._width
+        if (down < 0 or across < 0) and not self.pad_if_needed:
+            raise self._size_error(image, f"size {self.size} needs pad_if_needed to fit in")
+        # A shortfall that is added on both sides leaves as much room to move.
+        return rng.integer(0, abs(down)), rng.integer(0, abs(across))
 
     def _apply(self, image: Picture, corner: tuple[int, int]) -> Picture:
-        for padding in self._paddings(image):
-            image = geometry.pad(image, padding, self.fill_value, self.padding_mode)
-        return geometry.crop(image, *corner, self._height, self._width)
+        if self.padding:
+            image = geometry.pad(image, self._margins, self.fill_value, self.padding_mode)
+        if self.pad_if_needed:
+            down, across = max(self._height - image.height, 0), max(self._width - image.width, 0)
+            if down or across:
+                shortfall = across, down, across, down
+                image = geometry.pad(image, shortfall, self.fill_value, self.padding_mode)
+        return image.crop(*corner, self._height, self._width)

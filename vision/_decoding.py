@@ -8,11 +8,12 @@ from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, Kind, TensorOperation, operation
 from sporeform.core.streams import Streams
 from sporeform.vision import _jpeg
-from sporeform.vision._base import UINT8, ImageTensorOperation, Picture
-from sporeform.vision._codecs import decode_to_pil
+from sporeform.vision._base import UINT8, ImageTensorOperation
+from sporeform.vision._codecs import decode_to_pil, pil_info
 from sporeform.vision._encoded import EncodedImage, EncodedPil
 from sporeform.vision._formats import Undecodable
 from sporeform.vision._lazy import LazyImage
+from sporeform.vision._pil_picture import PilPicture
 
 
 def file_bytes(op: TensorOperation, value: Any) -> Array:
@@ -69,11 +70,12 @@ class Decode(Decoding):
     def _accept(self, value: Any) -> Any:
         return file_bytes(self, value) if self.to_pil else super()._accept(value)
 
-    def _apply(self, source: Array | LazyImage) -> "Picture | EncodedPil":
+    def _apply(self, source: Array | LazyImage) -> Any:
         if isinstance(source, LazyImage):
             return source
         try:
-            jpeg = _jpeg.parse(source)
-            return EncodedPil(jpeg, self._name) if jpeg else decode_to_pil(source)
+            if jpeg := _jpeg.parse(source):
+                return PilPicture(LazyImage(EncodedPil(jpeg, self._name)), pil_info(source))
+            return decode_to_pil(source)
         except Undecodable as error:
             raise self._error(str(error), ValueError) from None

@@ -1,15 +1,9 @@
 """Image files in memory, whose pixels are decoded when they are asked for."""
 
-from typing import TYPE_CHECKING
-
-from sporeform.core.deferred import Array, Deferred
+from sporeform.core.deferred import Array
 from sporeform.vision import _codecs, _jpeg
 from sporeform.vision._formats import Undecodable, check_size, format_of
-from sporeform.vision._lazy import LazyImage
-from sporeform.vision._pillow import from_pil, to_pil
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
+from sporeform.vision._pillow import from_pil
 
 
 class EncodedImage:
@@ -59,42 +53,24 @@ class EncodedImage:
         return RuntimeError(f"{self.owner}: {cause}")
 
 
-class EncodedPil(Deferred):
-    """The PIL image in a baseline JPEG file. A crop that follows decodes only its own window."""
+class EncodedPil:
+    """A baseline JPEG file, as the source of a `LazyImage` with the pixels that Pillow decodes."""
 
-    __slots__ = ("_info", "_jpeg", "height", "owner", "width")
-    pillow = True
+    __slots__ = ("_jpeg", "height", "owner", "width")
 
     def __init__(self, jpeg: _jpeg.Jpeg, owner: str) -> None:
         self._jpeg, self.owner = jpeg, owner
         self.height, self.width = jpeg.height, jpeg.width
-        self._info = _codecs.pil_info(jpeg.data)
 
-    def array(self) -> Array:
-        pixels = _jpeg.decode(self._jpeg, 0, 0, self.height, self.width)
-        return from_pil(self._by_pillow()) if pixels is None else pixels
-
-    def plain(self) -> Deferred:
-        return LazyImage(self.array())
-
-    def resolve(self) -> "Image":
-        return self.crop((0, 0, self.width, self.height))
-
-    def crop(self, box: tuple[int, int, int, int]) -> "Image":
-        """Do as `PIL.Image.Image.crop`, for a box that overlaps the image."""
-        left, top = max(box[0], 0), max(box[1], 0)
-        right, bottom = min(box[2], self.width), min(box[3], self.height)
-        pixels = _jpeg.decode(self._jpeg, top, left, bottom - top, right - left)
-        if pixels is None:
-            return self._by_pillow().crop(box)
-        image = to_pil(pixels)
-        image.info = self._info.copy()
-        if box == (left, top, right, bottom):
-            return image
-        return image.crop((box[0] - left, box[1] - top, box[2] - left, box[3] - top))
-
-    def _by_pillow(self) -> "Image":
+    def window(
+        self, top: int, left: int, height: int, width: int, rows: bytes | None = None
+    ) -> Array:
+        """Do as `EncodedImage.window`, but leave a flawed file to Pillow."""
+        pixels = _jpeg.decode(self._jpeg, top, left, height, width, rows)
+        if pixels is not None:
+            return pixels
         try:
-            return _codecs.decode_to_pil(self._jpeg.data)
+            image = _codecs.decode_to_pil(self._jpeg.data)
         except Undecodable as error:
             raise ValueError(f"{self.owner}: {error}") from None
+        return from_pil(image.crop((left, top, left + width, top + height)))

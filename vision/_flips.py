@@ -1,16 +1,56 @@
 """Mirror images."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from sporeform.core import rules
 from sporeform.core.operation import Kind, operation
 from sporeform.core.streams import Stream
-from sporeform.vision import _geometry as geometry
-from sporeform.vision._base import LazyImageOperation, Picture
+from sporeform.vision._base import Picture
+from sporeform.vision._geometric import GeometricOperation
+
+
+class HorizontalFlip(GeometricOperation):
+    """Swap left and right.
+
+    Examples:
+        >>> vision.HorizontalFlip()(np.array([[1, 2, 3]], np.uint8))
+        array([[3, 2, 1]], dtype=uint8)
+    """
+
+    _max_rank = None
+
+    def _apply(self, image: Picture) -> Picture:
+        return image.flip(True, False)
+
+
+class VerticalFlip(GeometricOperation):
+    """Swap top and bottom.
+
+    Examples:
+        >>> vision.VerticalFlip()(np.array([[1], [2]], np.uint8)).tolist()
+        [[2], [1]]
+    """
+
+    _max_rank = None
+
+    def _apply(self, image: Picture) -> Picture:
+        return image.flip(False, True)
 
 
 @operation
-class RandomHorizontalFlip(LazyImageOperation):
+class _RandomFlip(GeometricOperation):
+    prob: Annotated[float, rules.PROBABILITY] = 0.5
+
+    _kind = Kind.DUAL
+    _columns: ClassVar[int | None] = None
+    _each_column = True
+    _draws_in_bulk = True
+
+    def _draw(self, image: Picture, rng: Stream) -> bool:
+        return rng.chance(self.prob)
+
+
+class RandomHorizontalFlip(_RandomFlip):
     """Swap left and right, or not. All columns get the same choice.
 
     Args:
@@ -21,16 +61,22 @@ class RandomHorizontalFlip(LazyImageOperation):
         array([[3, 2, 1]], dtype=uint8)
     """
 
-    prob: Annotated[float, rules.PROBABILITY] = 0.5
-
-    _kind = Kind.DUAL
     _max_rank = None
-    _columns = None
-    _each_column = True
-    _draws_in_bulk = True
-
-    def _draw(self, image: Picture, rng: Stream) -> bool:
-        return rng.chance(self.prob)
 
     def _apply(self, image: Picture, flipped: bool) -> Picture:
-        return geometry.flip(image, flipped, False)
+        return image.flip(flipped, False)
+
+
+class RandomVerticalFlip(_RandomFlip):
+    """Swap top and bottom, or not. All columns get the same choice.
+
+    Args:
+        prob: The probability of flipping.
+
+    Examples:
+        >>> vision.RandomVerticalFlip(1)(np.array([[1], [2]], np.uint8)).tolist()
+        [[2], [1]]
+    """
+
+    def _apply(self, image: Picture, flipped: bool) -> Picture:
+        return image.flip(False, flipped)

@@ -1,12 +1,18 @@
-"""Crop, pad, flip and resize a picture: an array as OpenCV does, a PIL image as Pillow does."""
+"""The five steps that every geometric op is made of: crop, flip, pad, resize and warp.
 
+Crop and flip are methods of every `Picture`. The functions here do the other three to arrays, with
+OpenCV's pixels, and pass any other kind of picture on to its own method.
+"""
+
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from sporeform.core import libs
-from sporeform.core.deferred import Array, resolved
+from sporeform.core.deferred import Array
+from sporeform.vision import _antialias, _borders, _warp
 from sporeform.vision._base import UINT8, Fill, Picture
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision.utils import Border, Inter
@@ -15,50 +21,35 @@ from sporeform.vision.utils import Border, Inter
 Box = tuple[int, int, int, int]
 #: left, top, right, bottom
 Margins = tuple[int, int, int, int]
+#: Six or nine numbers, row by row, that take an input pixel's (x, y) to its place in the output.
+Matrix = tuple[float, ...]
 #: An op's `_error`.
 Complain = Callable[..., Exception]
 
-PILLOW_FILTERS = {Inter.NEAREST: 0, Inter.ANTIALIAS: 1, Inter.LINEAR: 2, Inter.CUBIC: 3}
-_OPENCV_FILTERS = {Inter.NEAREST: 0, Inter.LINEAR: 1, Inter.CUBIC: 2, Inter.AREA: 3}
+# Looking a member up in its enum is slow.
+NEAREST, LINEAR, CUBIC, AREA = Inter.NEAREST, Inter.LINEAR, Inter.CUBIC, Inter.AREA
+CONSTANT = Border.CONSTANT
+_OPENCV_FILTERS = {LINEAR: 1, CUBIC: 2, AREA: 3}
+_DEGREES = {NEAREST: 0, LINEAR: 1, AREA: 1, CUBIC: 3}
+_INTERPOLATED_DTYPES = frozenset(map(np.dtype, ["?", "u1", "u2", "i2", "f4", "f8"]))
 
 
-def crop(image: Picture, top: int, left: int, height: int, width: int) -> Picture:
-    """Cut out a window, which must lie inside an array."""
-    if isinstance(image, LazyImage):
-        return image.crop(top, left, height, width)
-    return image.crop((left, top, left + width, top + height))
-
-
-def flip(image: Picture, horizontally: bool, vertically: bool) -> Picture:
-    if isinstance(image, LazyImage):
-        return image.flip(horizontally, vertically)
-    turns = libs.Image.Transpose
-    if horizontally:
-        image = image.transpose(turns.FLIP_LEFT_RIGHT)
-    return image.transpose(turns.FLIP_TOP_BOTTOM) if vertically else image
-
-
-def fill_pixel(fill: Fill, channels: int) -> tuple[int, ...]:
-    """Return one value per channel. A number fills all; channels beyond a triple get 0."""
-    return (fill,) * channels if isinstance(fill, int) else (*fill, *[0] * channels)[:channels]
+@functools.lru_cache(256)
+def fill_pixel(fill: Fill, channels: int, dtype: np.dtype[Any]) -> bytes:
+    """Return one pixel. A number fills all channels; those beyond a triple get 0."""
+    values = [fill] * channels if isinstance(fill, int) else [*fill, *[0] * channels][:channels]
+    if dtype == np.int8:
+        values = [min(value, 127) for value in values]
+    return np.array(values, dtype).tobytes()
 
 
 def pad(image: Picture, margins: Margins, fill: Fill, mode: Border) -> Picture:
-    left, top, right, bottom = margins
-    if isinstance(image, LazyImage):
-        if mode is Border.CONSTANT:
-            return image.pad(left, top, right, bottom, fill_pixel(fill, image.channels))
-        pixels = image.pixels()
-        widths = [(top, bottom), (left, right), (0, 0)][: image.ndim]
-        widths = [(0, 0)] * (pixels.ndim - len(widths)) + widths
-        return LazyImage(np.pad(pixels, widths, mode.value), image.is_block)
-    image = resolved(image)
-    if mode is Border.CONSTANT:
-        colour = fill_pixel(fill, len(image.getbands()))
-        return libs.ImageOps.expand(image, margins, colour if len(colour) > 1 else colour[0])
-    padded = pad(LazyImage(np.asarray(image)), margins, fill, mode)
-    assert isinstance(padded, LazyImage)
-    return libs.Image.fromarray(padded.array())
+    if not isinstance(image, LazyImage):
+        return image.pad(margins, fill, mode)
+    if mode is CONSTANT:
+        return image.pad(*margins, fill_pixel(fill, image.channels, image.dtype))
+    extended = _borders.extend(image.pixels(), image.row_axis, margins, mode._value_)
+    return LazyImage(extended, image.is_block)
 
 
 def resize(
@@ -66,28 +57,94 @@ def resize(
 ) -> Picture:
     """Resize the window `box` to `size`. Interpolation sees nothing outside the window."""
     if not isinstance(image, LazyImage):
-        if method not in PILLOW_FILTERS:
-            raise complain(f"{method!r} needs an array, got a PIL image", TypeError)
-        if tuple(box[2:]) != (image.height, image.width):
-            image = image.crop((box[1], box[0], box[1] + box[3], box[0] + box[2]))
-        return resolved(image).resize(size[::-1], PILLOW_FILTERS[method])
-    if method is Inter.LINEAR and image.can_resize:
+        return image.resize(box, size, method, complain)
+    if method is LINEAR and image.can_resize:
         return image.resize(*box, *size)
-    if method is Inter.ANTIALIAS:
-        raise complain(f"{method!r} needs a PIL image, got an array", TypeError)
-    if method is Inter.PILCUBIC and (image.dtype != UINT8 or image.channels != 3):
-        raise complain(f"{method!r} needs uint8 RGB, got {image.dtype} of shape {image.shape}")
-    pixels = image.crop(*box).pixels()
-    frames = pixels.reshape(-1, image.height, image.width, image.channels)
-    try:
-        out = np.stack([_resize_by_library(frame, size, method) for frame in frames])
-    except libs.cv2.error:
-        raise complain(f"cannot resize {image.dtype} pixels with {method!r}") from None
-    shape = size if image.ndim == 2 else (*pixels.shape[:-3], *size, image.channels)
-    return LazyImage(out.reshape(shape))
-
-
-def _resize_by_library(frame: Array, size: tuple[int, int], method: Inter) -> Any:
+    if method is NEAREST:
+        return image.resize(*box, *size, "nearest")
+    image.crop(*box)
     if method is Inter.PILCUBIC:
-        return libs.Image.fromarray(frame).resize(size[::-1], PILLOW_FILTERS[Inter.CUBIC])
-    return libs.cv2.resize(frame, size[::-1], interpolation=_OPENCV_FILTERS[method])
+        if image.dtype != UINT8 or image.channels != 3:
+            raise complain(f"{method!r} needs uint8 RGB, got {image.dtype} of shape {image.shape}")
+        return _by_frame(image, size, lambda frame, _: _antialias.resize(frame, *size, 2, False))
+    _check_interpolation(image, method, complain)
+    cv2, code = libs.cv2, _OPENCV_FILTERS[method]
+    # Intel's routines, which MindSpore lacks, round otherwise. The switch is this thread's own.
+    used_ipp = cv2.ipp.useIPP()
+    cv2.ipp.setUseIPP(False)
+    try:
+        return _by_frame(
+            image,
+            size,
+            lambda frame, _: cv2.resize(frame, size[::-1], interpolation=code),
+            4 if method is AREA else 128,
+        )
+    except cv2.error as error:
+        raise complain(f"cannot resize shape {image.shape} to {size}: {error.err}") from None
+    finally:
+        cv2.ipp.setUseIPP(used_ipp)
+
+
+def warp(
+    image: Picture,
+    matrices: list[Matrix],
+    size: tuple[int, int],
+    method: Inter,
+    fill: Fill,
+    complain: Complain,
+) -> Picture:
+    """Warp by one matrix or, for a block, by one for each row. `size` is the output's."""
+    if not isinstance(image, LazyImage):
+        return image.warp(matrices[0], size, method, fill, complain)
+    if method is not NEAREST:
+        _check_interpolation(image, method, complain)
+    pixels, pixel = image.pixels(), fill_pixel(fill, image.channels, image.dtype)
+    try:
+        out = _warp.warp(pixels, image.row_axis, matrices, *size, _DEGREES[method], pixel)
+    except ValueError as error:
+        raise complain(str(error)) from None
+    if out is not None:
+        return LazyImage(out, image.is_block)
+    # Given the same positions, OpenCV's versions agree on wider pixels.
+    grids = (_warp.sample_grid(matrix, *size) for matrix in matrices)
+    values, grid = np.frombuffer(pixel, image.dtype).tolist(), next(grids)
+
+    def sample(frame: Array, first_channel: int) -> Array:
+        nonlocal grid
+        border = [float(value) for value in values[first_channel : first_channel + 4]]
+        out = libs.cv2.remap(frame, *grid, 2 if method is CUBIC else 1, borderValue=border)
+        if first_channel + 4 >= len(values):
+            grid = next(grids, grid)
+        return out
+
+    return _by_frame(LazyImage(pixels, image.is_block), size, sample)
+
+
+def _check_interpolation(image: LazyImage, method: Inter, complain: Complain) -> None:
+    if method not in _OPENCV_FILTERS:
+        raise complain(f"cannot use {method!r} on an array; choose NEAREST, LINEAR, CUBIC or AREA")
+    if image.dtype not in _INTERPOLATED_DTYPES:
+        raise complain(f"{method!r} cannot interpolate {image.dtype} pixels; use Inter.NEAREST")
+
+
+def _by_frame(
+    image: LazyImage,
+    size: tuple[int, int],
+    compute: Callable[[Array, int], Array],
+    most_channels: int = 4,
+) -> LazyImage:
+    """Call `compute` on each frame, a few channels at a time; it gets the first one's index."""
+    pixels, axis, channels = image.pixels(), image.row_axis, image.channels
+    shape, dtype = (*pixels.shape[:axis], *size, *pixels.shape[axis + 2 :]), pixels.dtype
+    if dtype.kind == "b":
+        pixels = pixels.view(UINT8)
+    if not axis and channels <= most_channels:
+        out = compute(pixels, 0)
+    else:
+        frames = pixels.reshape(-1, image.height, image.width, channels)
+        out = np.empty((len(frames), *size, channels), pixels.dtype)
+        for frame, target in zip(frames, out, strict=True):
+            for first in range(0, channels, most_channels):
+                some = slice(first, first + most_channels)
+                target[..., some] = compute(frame[..., some], first).reshape(*size, -1)
+    return LazyImage(out.astype(dtype, copy=False).reshape(shape), image.is_block)

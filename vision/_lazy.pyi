@@ -1,11 +1,11 @@
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Self
 
 from sporeform.core.deferred import Array, Deferred
-from sporeform.vision._encoded import EncodedImage
+from sporeform.vision._encoded import EncodedImage, EncodedPil
 
 class LazyImage(Deferred):
     """An HW or ...HWC image with steps still to apply. Each step changes it and returns it.
@@ -15,7 +15,11 @@ class LazyImage(Deferred):
     and flags may be arrays with one value per row. Geometry steps need an image that is not planar.
     """
 
-    def __init__(self, source: Array | Deferred | EncodedImage, is_block: bool = False) -> None: ...
+    pillow: Literal[False]
+
+    def __init__(
+        self, source: Array | Deferred | EncodedImage | EncodedPil, is_block: bool = False
+    ) -> None: ...
     @property
     def is_block(self) -> bool: ...
     @property
@@ -31,6 +35,9 @@ class LazyImage(Deferred):
     @property
     def ndim(self) -> int: ...
     @property
+    def row_axis(self) -> int:
+        """The axis of `pixels()` that runs down the image."""
+    @property
     def shape(self) -> tuple[int, ...]: ...
     @property
     def can_resize(self) -> bool: ...
@@ -38,11 +45,19 @@ class LazyImage(Deferred):
         """Like `array`, but only to be read: it is a view of the source where one will do."""
     def settle(self) -> Self: ...
     def crop(self, top: int, left: int, height: int, width: int) -> Self: ...
-    def pad(self, left: int, top: int, right: int, bottom: int, fill: tuple[int, ...]) -> Self: ...
+    def pad(self, left: int, top: int, right: int, bottom: int, fill: bytes) -> Self: ...
     def flip(self, horizontally: bool, vertically: bool) -> Self: ...
     def resize(
-        self, top: int, left: int, height: int, width: int, new_height: int, new_width: int
-    ) -> Self: ...
+        self,
+        top: int,
+        left: int,
+        height: int,
+        width: int,
+        new_height: int,
+        new_width: int,
+        how: str = "linear",
+    ) -> Self:
+        """Resize a window. `how` is "nearest", "central" or, if `can_resize`, "linear"."""
     def scale(self, factor: float, shift: float = 0, divide: bool = False) -> Self: ...
     def standardize(self, mean: NDArray[np.float32], std: NDArray[np.float32]) -> Self: ...
     def to_planar(self) -> Self: ...

@@ -6,8 +6,8 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from sporeform.vision._plan cimport (
-    DIVIDE, MULTIPLY, MULTIPLY_ADD, UNSCALED, Arithmetic, Axis, Frame, Plan, inside, locate,
-    needed
+    CENTRAL, DIVIDE, LINEAR, MULTIPLY, MULTIPLY_ADD, NEAREST, UNSCALED, Arithmetic, Axis, Frame,
+    Plan, Sampling, inside, locate, needed
 )
 from sporeform.vision._render cimport convert_plane, render_frame, scratch_bytes, start_rendering
 
@@ -20,6 +20,7 @@ cnp.import_array()
 cdef object UINT8 = np.dtype(np.uint8), FLOAT32 = np.dtype(np.float32)
 # Below this many output bytes, giving up the GIL costs more than it frees.
 cdef Py_ssize_t WORTH_RELEASING = 16384
+cdef dict SAMPLINGS = {"linear": LINEAR, "nearest": NEAREST, "central": CENTRAL}
 
 
 cdef class PerFrame:
@@ -44,13 +45,15 @@ cdef inline void reframe(Axis* axis, Py_ssize_t old, Py_ssize_t offset, Py_ssize
         axis.skip = axis.count = axis.at = 0
 
 
-cdef inline void stretch(Axis* axis, Py_ssize_t offset, Py_ssize_t length, Py_ssize_t new) noexcept:
-    axis[0] = Axis(axis.start + axis.skip + offset, length, new, 0, new, 0, False)
+cdef inline void stretch(
+    Axis* axis, Py_ssize_t offset, Py_ssize_t length, Py_ssize_t new, Sampling sampling
+) noexcept:
+    axis[0] = Axis(axis.start + axis.skip + offset, length, new, 0, new, 0, False, sampling)
 
 
 cdef bytes rows_read(const Axis* axis):
     """Return a flag for each needed row, or None unless a strong reduction passes over some."""
-    if axis.length <= 2 * axis.scaled or not axis.count:
+    if axis.length <= 2 * axis.scaled or not axis.count or axis.sampling != LINEAR:
         return None
     cdef Py_ssize_t first, count, i, above
     cdef float unused
@@ -136,8 +139,8 @@ cdef class Recipe:
         plan.arithmetic.factor = 1
         self.source, self.indices, self.plan = source, indices, plan
         self.flipped, self.fill = False, None
-        self.shared.y = Axis(0, plan.height, plan.height, 0, plan.height, 0, False)
-        self.shared.x = Axis(0, plan.width, plan.width, 0, plan.width, 0, False)
+        self.shared.y = Axis(0, plan.height, plan.height, 0, plan.height, 0, False, LINEAR)
+        self.shared.x = Axis(0, plan.width, plan.width, 0, plan.width, 0, False, LINEAR)
         PyMem_Free(self.each)
         self.each = NULL
 
@@ -203,6 +206,10 @@ cdef class Recipe:
         return len(self.lead) - self.is_block + 2 + self.has_channel_axis
 
     @property
+    def row_axis(self):
+        return len(self.lead)
+
+    @property
     def shape(self):
         return self.full_shape()[self.is_block:]
 
@@ -230,19 +237,17 @@ cdef class Recipe:
         self.plan.height, self.plan.width = height, width
         return self
 
-    def pad(self, int left, int top, int right, int bottom, tuple fill):
+    def pad(self, int left, int top, int right, int bottom, bytes fill not None):
         cdef Py_ssize_t i
-        if min(left, top, right, bottom) < 0 or len(fill) != self.plan.channels:
-            raise ValueError("expected margins from 0 up, and one fill value per channel")
         if self.plan.to_float or self.fill is not None:
             self.settle()
+        if min(left, top, right, bottom) < 0 or (
+            len(fill) != self.plan.channels * self.plan.item_bytes
+        ):
+            raise ValueError("expected margins from 0 up, and one pixel of fill")
         cdef Py_ssize_t height = self.plan.height + top + bottom
         cdef Py_ssize_t width = self.plan.width + left + right
-        self.fill = (
-            bytes(fill) if self.source_dtype is UINT8
-            else np.array(fill).astype(self.source_dtype).tobytes()
-        )
-        self.plan.fill = <bytes>self.fill
+        self.fill, self.plan.fill = fill, fill
         for i in range(self.distinct_frames()):
             reframe(&self.frame(i).y, self.plan.height, -top, height)
             reframe(&self.frame(i).x, self.plan.width, -left, width)
@@ -256,10 +261,12 @@ cdef class Recipe:
             self.frame(i).x.flipped ^= across.at(i) != 0
             self.frame(i).y.flipped ^= down.at(i) != 0
             self.flipped |= across.at(i) or down.at(i)
+            self.plan.mirrored |= across.at(i) != 0
         return self
 
-    def resize(self, top, left, height, width, int new_height, int new_width):
-        if not self.can_resize or min(new_height, new_width) < 1:
+    def resize(self, top, left, height, width, int new_height, int new_width, how="linear"):
+        cdef Sampling sampling = SAMPLINGS[how]
+        if sampling == LINEAR and not self.can_resize or min(new_height, new_width) < 1:
             raise ValueError("expected uint8 pixels of up to four channels, and a size")
         # OpenCV's rounding is not symmetric, so even a flip must come first.
         if self.plan.resized or self.flipped or self.fill is not None:
@@ -269,9 +276,10 @@ cdef class Recipe:
         cdef Py_ssize_t i
         self.check_inside(tops, lefts, heights, widths)
         for i in range(self.distinct_frames()):
-            stretch(&self.frame(i).y, tops.at(i), heights.at(i), new_height)
-            stretch(&self.frame(i).x, lefts.at(i), widths.at(i), new_width)
+            stretch(&self.frame(i).y, tops.at(i), heights.at(i), new_height, sampling)
+            stretch(&self.frame(i).x, lefts.at(i), widths.at(i), new_width, sampling)
         self.plan.height, self.plan.width, self.plan.resized = new_height, new_width, True
+        self.plan.sampling = sampling
         return self
 
     cdef start_arithmetic(self, bint taken):
@@ -333,6 +341,8 @@ cdef class Recipe:
         ):
             return self.array()
         cdef Py_ssize_t top = self.shared.y.skip, left = self.shared.x.skip
+        if self.plan.height == self.shared.y.length and self.plan.width == self.shared.x.length:
+            return self.source
         window = (..., slice(top, top + self.plan.height), slice(left, left + self.plan.width))
         return self.source[window + (slice(None),) if self.has_channel_axis else window]
 
@@ -437,6 +447,7 @@ class LazyImage(Recipe, Deferred):
     """An HW or ...HWC image with steps still to apply; `_lazy.pyi` lists them."""
 
     __slots__ = ()
+    pillow = False
 
 
 def standardize_planes(cnp.ndarray image, Py_ssize_t plane_size, mean, std):

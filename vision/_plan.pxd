@@ -3,6 +3,12 @@
 from libc.math cimport floorf
 
 
+cdef enum Sampling:
+    LINEAR
+    NEAREST  # OpenCV's, which takes the pixel under an output pixel's left or top edge
+    CENTRAL  # takes the pixel under its centre
+
+
 # One axis of one frame. Any run of crops, pads and flips around one resize reduces to this:
 #
 #   source    |-- start --[========= length =========]------|
@@ -11,6 +17,7 @@ from libc.math cimport floorf
 cdef struct Axis:
     Py_ssize_t start, length, scaled, skip, count, at
     bint flipped
+    Sampling sampling
 
 
 cdef struct Frame:
@@ -34,7 +41,8 @@ cdef struct Arithmetic:
 
 cdef struct Plan:
     Py_ssize_t height, width, channels, item_bytes
-    bint resized
+    bint resized, mirrored
+    Sampling sampling
     const unsigned char* fill  # one pixel; NULL when no pad was applied
     bint to_float  # whether `arithmetic` applies; the source is then uint8 or float32
     Arithmetic arithmetic
@@ -54,6 +62,12 @@ cdef inline Py_ssize_t inside(const Axis* axis, Py_ssize_t i) noexcept nogil:
     return min(max(i, 0), axis.length - 1)
 
 
+cdef inline Py_ssize_t nearest_to(const Axis* axis, Py_ssize_t i) noexcept nogil:
+    """Return the source pixel that visible pixel `i` copies."""
+    cdef double step = 1.0 / (<double>axis.scaled / axis.length)
+    return inside(axis, <Py_ssize_t>((axis.skip + i + 0.5 * (axis.sampling == CENTRAL)) * step))
+
+
 cdef inline (Py_ssize_t, Py_ssize_t) needed(const Axis* axis) noexcept nogil:
     """Return the first pixel, counted from `start`, and the number of pixels that are read."""
     cdef float unused
@@ -61,5 +75,7 @@ cdef inline (Py_ssize_t, Py_ssize_t) needed(const Axis* axis) noexcept nogil:
         return 0, 1
     if axis.scaled == axis.length:
         return axis.skip, axis.count
+    if axis.sampling != LINEAR:
+        return nearest_to(axis, 0), nearest_to(axis, axis.count - 1) - nearest_to(axis, 0) + 1
     cdef Py_ssize_t first = inside(axis, locate(axis, 0, &unused))
     return first, inside(axis, locate(axis, axis.count - 1, &unused) + 1) - first + 1

@@ -6,7 +6,9 @@ from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from sporeform.vision._bilinear cimport Resizer, resized_row, resizer_bytes, start_resizing
-from sporeform.vision._plan cimport DIVIDE, MULTIPLY_ADD, Arithmetic, Frame, Plan
+from sporeform.vision._nearest cimport Picker, picked_row, picker_bytes, start_picking
+from sporeform.vision._plan cimport DIVIDE, LINEAR, MULTIPLY_ADD, Arithmetic, Frame, Plan
+from sporeform.vision._vectors cimport WINDOW, ints, load, pick, store
 
 
 cdef extern from *:
@@ -53,6 +55,8 @@ cdef struct Scratch:
     uint8_t mirror[16]  # reverses the whole pixels at the end of 16 bytes
     uint8_t mirror_last[16]  # reverses those at the start, and puts them at the end
     Py_ssize_t mirror_bytes
+    uint8_t wide_mirror[64]
+    Py_ssize_t wide_mirror_bytes
 
 
 cdef inline uint8_t* reserve(size_t* cursor, Py_ssize_t size) noexcept nogil:
@@ -73,7 +77,11 @@ cdef size_t lay_out(const Plan* plan, Scratch* s, size_t cursor) noexcept nogil:
     s.fill_row = reserve(&cursor, s.band_rows * s.row_bytes if plan.fill else 0)
     s.means = <float*>reserve(&cursor, 4 * s.tile)
     s.stds = <float*>reserve(&cursor, 4 * s.tile)
-    s.resizer = reserve(&cursor, resizer_bytes(plan.width, plan.channels) if plan.resized else 0)
+    s.resizer = reserve(
+        &cursor,
+        0 if not plan.resized else resizer_bytes(plan.width, plan.channels)
+        if plan.sampling == LINEAR else picker_bytes(plan.width, s.pixel_bytes)
+    )
     return cursor
 
 
@@ -102,6 +110,16 @@ cdef void start_rendering(const Plan* plan, unsigned char* scratch) noexcept nog
             s.stds[i] = plan.arithmetic.std[i] if plan.arithmetic.mean else 1
         repeat(<uint8_t*>s.means, 4 * plan.channels, 4 * s.tile)
         repeat(<uint8_t*>s.stds, 4 * plan.channels, 4 * s.tile)
+    if plan.mirrored:
+        start_mirroring(s)
+
+
+cdef void start_mirroring(Scratch* s) noexcept nogil:
+    cdef Py_ssize_t i, pixel
+    s.wide_mirror_bytes = 64 // s.pixel_bytes * s.pixel_bytes if WINDOW == 64 else 0
+    for pixel in range(s.wide_mirror_bytes // s.pixel_bytes):
+        for i in range(s.pixel_bytes):
+            s.wide_mirror[pixel * s.pixel_bytes + i] = 64 - (pixel + 1) * s.pixel_bytes + i
     s.mirror_bytes = 16 // s.pixel_bytes * s.pixel_bytes if SHUFFLES else 0
     for i in range(16):
         s.mirror[i] = (16 - (i // s.pixel_bytes + 1) * s.pixel_bytes + i % s.pixel_bytes) & 15
@@ -113,7 +131,12 @@ cdef inline void mirror_row(
 ) noexcept nogil:
     """Copy `size` bytes of pixels in reverse order."""
     cdef Py_ssize_t i, done = 0, stop = size, step = s.mirror_bytes, pixel = s.pixel_bytes
+    cdef Py_ssize_t wide_step = s.wide_mirror_bytes
     cdef uint8_t picks[16]
+    cdef ints wide_picks = load(s.wide_mirror)
+    while WINDOW == 64 and wide_step and done + 64 <= size:
+        store(pick(load(src + size - done - 64), wide_picks), out + done)
+        done += wide_step
     if step and size >= 16:
         memcpy(picks, s.mirror, 16)
         while done + 16 < size:
@@ -250,6 +273,7 @@ cdef void render_frame(
     cdef const Scratch* s = <const Scratch*>scratch
     cdef Frame f = frame[0]
     cdef Resizer resizer
+    cdef Picker picker
     cdef bint resizes = f.y.scaled != f.y.length or f.x.scaled != f.x.length
     cdef bint padded = f.y.count < plan.height or f.x.count < plan.width
     cdef bint emits = plan.to_float or plan.planar
@@ -267,9 +291,13 @@ cdef void render_frame(
     if not f.y.count:
         visible = 0
     resizes = resizes and visible
+    cdef bint blends = resizes and plan.sampling == LINEAR
     memset(&resizer, 0, sizeof(Resizer))
-    if resizes:
+    memset(&picker, 0, sizeof(Picker))
+    if blends:
         start_resizing(&resizer, &f, src, stride, plan.channels, s.resizer)
+    elif resizes:
+        start_picking(&picker, &f, src, stride, s.pixel_bytes, s.resizer)
     while top < plan.height:
         rows = min(s.band_rows, plan.height - top)
         band = s.band if emits else out + top * s.row_bytes
@@ -281,12 +309,14 @@ cdef void render_frame(
                 continue
             target = band + (y - top) * s.row_bytes + left * s.pixel_bytes
             row = src + shown * stride
-            if resizes:
+            if blends:
                 row = s.row
                 resized_row(&resizer, shown, s.row if f.x.flipped else target)
+            elif resizes:
+                row = picked_row(&picker, shown)
             if f.x.flipped:
                 mirror_row(s, row, target, visible)
-            elif not resizes:
+            elif not blends:
                 memcpy(target, row, visible)
         if emits:
             row = band

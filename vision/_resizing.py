@@ -1,18 +1,20 @@
 """Resize an image, or a window of it."""
 
 import math
-from typing import Annotated
-
-import numpy as np
+from typing import Annotated, ClassVar
 
 from sporeform.core import rules
 from sporeform.core.operation import Kind, operation
 from sporeform.core.streams import Stream
 from sporeform.vision import _geometry as geometry
-from sporeform.vision._base import SIZE, LazyImageOperation, Picture, Size, pair
-from sporeform.vision._crops import SharedWindow
+from sporeform.vision._base import SIZE, Picture, Size, pair
+from sporeform.vision._crops import SharedWindow, check_window
 from sporeform.vision._decoding import Decoding
+from sporeform.vision._geometric import GeometricOperation, Interpolating
+from sporeform.vision._geometry import AREA, CUBIC, LINEAR, NEAREST
 from sporeform.vision._lazy import LazyImage
+from sporeform.vision._matrices import as_float32
+from sporeform.vision._padding import OFFSET
 from sporeform.vision.utils import Inter
 
 _POSITIVE = rules.Real(0, ends="(]")
@@ -22,15 +24,36 @@ def _nearest(value: float) -> int:
     return int(value + 0.5)
 
 
-class _Interpolating(LazyImageOperation):
+def _resized(op: GeometricOperation, image: Picture, size: Size, method: Inter) -> Picture:
+    """Resize all of `image` to (height, width), or so that its shorter side is `size`."""
+    height, width = image.height, image.width
+    if isinstance(size, int):
+        if not image.pillow:
+            # MindSpore's float32 steps, which can lose a pixel; evaluation crops depend on them.
+            ratio = as_float32(height / width if width < height else width / height)
+            longer = int(as_float32(ratio * size))
+        elif min(height, width) == size:
+            longer = max(height, width)
+        else:
+            longer = int(size / (width / height) if width < height else size * (width / height))
+        size = (longer, size) if width < height else (size, longer)
+    if size[0] > 1000 * height or size[1] > 1000 * width or max(size) > rules.INT32_MAX:
+        raise op._size_error(image, f"size {size} is over 1000 times that of")
+    return geometry.resize(image, (0, 0, height, width), (size[0], size[1]), method, op._error)
+
+
+class _Resizing(Interpolating):
     interpolation: Inter
 
+    def _prepare(self) -> None:
+        self._use(self.interpolation)
+
     def _takes_block(self, image: LazyImage) -> bool:
-        return self.interpolation is Inter.LINEAR and image.can_resize
+        return self._method is NEAREST or self._method is LINEAR and image.can_resize
 
 
 @operation
-class Resize(_Interpolating):
+class Resize(_Resizing):
     """Resize an image. Arrays are not antialiased, except by `Inter.AREA` and `Inter.PILCUBIC`.
 
     Args:
@@ -48,31 +71,74 @@ class Resize(_Interpolating):
     _kind = Kind.DUAL
     _max_rank = None
 
-    def _target(self, image: Picture) -> tuple[int, int]:
-        if not isinstance(self.size, int):
-            return pair(self.size)
-        height, width = image.height, image.width
-        if isinstance(image, LazyImage):
-            # MindSpore's float32 steps, which can lose a pixel; evaluation crops depend on them.
-            ratio = np.float32(max(height, width) / min(height, width))
-            longer = int(ratio * np.float32(self.size))
-        elif min(height, width) == self.size:
-            longer = max(height, width)
-        else:
-            aspect = width / height
-            longer = int(self.size / aspect if width < height else self.size * aspect)
-        return (longer, self.size) if width < height else (self.size, longer)
-
     def _apply(self, image: Picture) -> Picture:
-        size = self._target(image)
-        if size[0] > 1000 * image.height or size[1] > 1000 * image.width:
-            raise self._error(f"{size} is over 1000 times {image.height} by {image.width} pixels")
-        whole = (0, 0, image.height, image.width)
-        return geometry.resize(image, whole, size, self.interpolation, self._error)
+        return _resized(self, image, self.size, self._method)
 
 
 @operation
-class RandomResizedCrop(SharedWindow, _Interpolating):
+class RandomResize(GeometricOperation):
+    """Resize an image by LINEAR, NEAREST, CUBIC or AREA, at random. All columns get the same one.
+
+    Args:
+        size: (height, width), or the length of the shorter side.
+
+    Examples:
+        >>> vision.RandomResize(4)(np.zeros((8, 12, 3), np.uint8)).shape
+        (4, 6, 3)
+    """
+
+    size: Annotated[Size, SIZE]
+
+    _max_rank = None
+    _columns: ClassVar[int | None] = None
+    _each_column = True
+    _METHODS = (LINEAR, NEAREST, CUBIC, AREA)
+
+    def _takes_block(self, image: LazyImage) -> bool:
+        return False
+
+    def _draw(self, image: Picture, rng: Stream) -> int:
+        return rng.integer(0, 3)
+
+    def _apply(self, image: Picture, choice: int) -> Picture:
+        return _resized(self, image, self.size, self._METHODS[choice])
+
+
+@operation
+class ResizedCrop(_Resizing):
+    """Cut out a window, which must lie inside the image, and resize it.
+
+    Args:
+        top: The window's first row.
+        left: Its first column.
+        height: Its number of rows.
+        width: Its number of columns.
+        size: The output's (height, width), or one number for a square.
+        interpolation: How pixels are interpolated.
+
+    Examples:
+        >>> vision.ResizedCrop(0, 1, 1, 2, (1, 4))(np.array([[99, 0, 40]], np.uint8))
+        array([[ 0, 10, 30, 40]], dtype=uint8)
+    """
+
+    top: Annotated[int, OFFSET]
+    left: Annotated[int, OFFSET]
+    height: Annotated[int, rules.Int(1)]
+    width: Annotated[int, rules.Int(1)]
+    size: Annotated[Size, SIZE]
+    interpolation: Inter = Inter.BILINEAR
+
+    def _prepare(self) -> None:
+        super()._prepare()
+        self._box, self._size = (self.top, self.left, self.height, self.width), pair(self.size)
+
+    def _apply(self, image: Picture) -> Picture:
+        check_window(self, image, self._box)
+        return geometry.resize(image, self._box, self._size, self._method, self._error)
+
+
+@operation
+class RandomResizedCrop(SharedWindow, _Resizing):
     """Cut out a window of random area and shape, and resize it. All columns get the same window.
 
     Args:
@@ -97,12 +163,13 @@ class RandomResizedCrop(SharedWindow, _Interpolating):
     max_attempts: Annotated[int, rules.Int(1)] = 10
 
     def _prepare(self) -> None:
+        super()._prepare()
         self._size = pair(self.size)
         self._log_ratio = math.log(self.ratio[0]), math.log(self.ratio[1])
 
     def _draw(self, image: Picture, rng: Stream) -> geometry.Box:
         full_height, full_width = image.height, image.width
-        to_int = _nearest if isinstance(image, LazyImage) else round
+        to_int = round if image.pillow else _nearest
         for _ in range(self.max_attempts):
             area = full_height * full_width * rng.uniform(*self.scale)
             ratio = math.exp(rng.uniform(*self._log_ratio))
@@ -116,7 +183,7 @@ class RandomResizedCrop(SharedWindow, _Interpolating):
         return to_int((full_height - height) / 2), to_int((full_width - width) / 2), height, width
 
     def _apply(self, image: Picture, box: geometry.Box) -> Picture:
-        return geometry.resize(image, box, self._size, self.interpolation, self._error)
+        return geometry.resize(image, box, self._size, self._method, self._error)
 
 
 class RandomCropDecodeResize(Decoding, RandomResizedCrop):

@@ -45,6 +45,18 @@ class Border(StrChoice):
     SYMMETRIC = "symmetric"
 
 
+class SliceMode(IntChoice):
+    """Whether `SlicePatches` pads an image that does not divide evenly, or drops the remainder.
+
+    Examples:
+        >>> vision.SliceMode(1)
+        SliceMode.DROP
+    """
+
+    PAD = 0
+    DROP = 1
+
+
 class AutoAugmentPolicy(StrChoice):
     """The dataset on which an `AutoAugment` policy was learned.
 

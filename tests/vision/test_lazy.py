@@ -38,7 +38,7 @@ def step_both(rng, lazy, plain):
         left, top, right, bottom = margins
         out = np.full((top + height + bottom, left + width + right, channels), fill, plain.dtype)
         out[top : top + height, left : left + width] = plain
-        return lazy.pad(*margins, fill), out
+        return lazy.pad(*margins, np.array(fill, plain.dtype).tobytes()), out
     if step == 1:
         across, down = rng.integers(0, 2, 2).tolist()
         return lazy.flip(across, down), plain[:: 1 - 2 * down, :: 1 - 2 * across]

@@ -1,0 +1,74 @@
+"""Bicubic samples of uint8 pixels, with the integer weights that OpenCV's warps had until 4.11."""
+
+from libc.math cimport lrintf
+from libc.stdint cimport int16_t, int32_t, uint8_t
+
+from sporeform.vision._vectors cimport (
+    LANES, dot_pairs, ints, least, load, load_quarters, most, pick, pick_words, splat
+)
+
+
+cdef struct Cubic:
+    int16_t weights[32 * 32][16]  # for each fraction of a pixel down and across
+    # Each group of four lanes works on one output pixel.
+    int32_t weight_picks[4][LANES]  # repeat one pair of weights
+    int32_t tap_picks[4][2][LANES]  # by channel count: pair up the first or the last two taps
+
+
+cdef inline void cubic_curve(float x, float* out) noexcept:
+    cdef float a = -0.75, one = 1, far = x + one, near = one - x
+    out[0] = ((a * far - 5 * a) * far + 8 * a) * far - 4 * a
+    out[1] = ((a + 2) * x - (a + 3)) * x * x + one
+    out[2] = ((a + 2) * near - (a + 3)) * near * near + one
+    out[3] = one - out[0] - out[1] - out[2]
+
+
+cdef inline void tabulate(Cubic* cubic) noexcept:
+    cdef float[4] down, across
+    cdef int code, i, lane, channels, excess, low, high, first
+    cdef int16_t* weights
+    for code in range(32 * 32):
+        cubic_curve((code >> 5) / 32.0, down)
+        cubic_curve((code & 31) / 32.0, across)
+        weights, excess, low, high = cubic.weights[code], -32768, 10, 10
+        for i in range(16):
+            weights[i] = min(lrintf(down[i >> 2] * across[i & 3] * 32768), 32767)
+            excess += weights[i]
+        # One of the bottom right four makes up for the rounding.
+        for i in (11, 14, 15):
+            low = i if weights[i] < weights[low] else low
+            high = i if weights[i] > weights[high] else high
+        weights[high if excess < 0 else low] -= excess
+    for lane in range(LANES):
+        for i in range(4):
+            cubic.weight_picks[i][lane] = 0x03020100 + 0x04040404 * (lane // 4 * 4 + i)
+        for channels in range(1, 5):
+            for i in range(2):
+                first = lane // 4 * 16 + 2 * i * channels + lane % 4
+                cubic.tap_picks[channels - 1][i][lane] = (
+                    first | (first + channels) << 16 | 0x80008000U
+                )
+
+
+cdef inline ints cubic_sums(
+    const Cubic* cubic, Py_ssize_t channels, const uint8_t** corners, const Py_ssize_t* strides,
+    const uint8_t** weights
+) noexcept nogil:
+    """Interpolate LANES / 4 pixels, from 16 bytes in each of four rows from their `corners` on."""
+    cdef ints taps, factors = splat(0), total = splat(1 << 14)
+    cdef const uint8_t* places[4]
+    cdef int row, half, i
+    for row in range(4):
+        if row % 2 == 0:
+            for i in range(LANES // 4):
+                places[i] = weights[i] + 8 * row
+            factors = load_quarters(places)
+        for i in range(LANES // 4):
+            places[i] = corners[i] + row * strides[i]
+        taps = load_quarters(places)
+        for half in range(2):
+            total += dot_pairs(
+                pick_words(taps, load(cubic.tap_picks[channels - 1][half])),
+                pick(factors, load(cubic.weight_picks[row % 2 * 2 + half])),
+            )
+    return least(most(total >> 15, splat(0)), splat(255))

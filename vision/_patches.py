@@ -1,0 +1,112 @@
+"""Cut one image into several."""
+
+from typing import Annotated
+
+from sporeform.core import rules
+from sporeform.core.deferred import Array
+from sporeform.core.operation import Block, Kind, operation
+from sporeform.core.streams import Streams
+from sporeform.vision import _geometry as geometry
+from sporeform.vision._base import SIZE, Size, pair
+from sporeform.vision._geometric import GeometricOperation
+from sporeform.vision._lazy import LazyImage
+from sporeform.vision._pil_picture import PilPicture
+from sporeform.vision.utils import SliceMode
+
+
+class Splitting(GeometricOperation):
+    """An op that gives several columns."""
+
+    def _run_block(self, block: Block, rngs: Streams) -> None:
+        return None
+
+
+@operation
+class FiveCrop(Splitting):
+    """Cut five windows out of a PIL image.
+
+    They are its top left, top right, bottom left and bottom right corners, and its middle.
+
+    Args:
+        size: Their (height, width), or one number for a square.
+
+    Examples:
+        >>> image = vision.ToPIL()(np.arange(9, dtype=np.uint8).reshape(3, 3))
+        >>> [crop.getpixel((0, 0)) for crop in vision.FiveCrop(1)(image)]
+        [0, 2, 6, 8, 4]
+    """
+
+    size: Annotated[Size, SIZE]
+
+    _kind = Kind.PYTHON
+
+    def _apply(self, picture: PilPicture) -> tuple[object, ...]:
+        height, width = pair(self.size)
+        down, across = picture.height - height, picture.width - width
+        if down < 0 or across < 0:
+            raise self._size_error(picture, f"size {self.size} does not fit in")
+        middle = round(across / 2), round(down / 2)
+        corners = (0, 0), (across, 0), (0, down), (across, down), middle
+        image = picture.resolve()
+        return tuple(image.crop((x, y, x + width, y + height)) for x, y in corners)
+
+
+@operation
+class TenCrop(FiveCrop):
+    """Cut `FiveCrop`'s windows out of a PIL image, and then out of its mirror image.
+
+    Args:
+        size: Their (height, width), or one number for a square.
+        use_vertical_flip: Whether to swap top and bottom, rather than left and right.
+
+    Examples:
+        >>> image = vision.ToPIL()(np.arange(9, dtype=np.uint8).reshape(3, 3))
+        >>> [crop.getpixel((0, 0)) for crop in vision.TenCrop(1)(image)]
+        [0, 2, 6, 8, 4, 2, 0, 8, 6, 4]
+    """
+
+    use_vertical_flip: bool = False
+
+    def _apply(self, picture: PilPicture) -> tuple[object, ...]:
+        first, vertically = super()._apply(picture), self.use_vertical_flip
+        return first + super()._apply(picture.flip(not vertically, vertically))
+
+
+@operation
+class SlicePatches(Splitting):
+    """Cut an image into a grid of equal patches, which come row by row.
+
+    Args:
+        num_height: The number of rows in the grid.
+        num_width: The number of columns.
+        slice_mode: What happens at the bottom and the right if the image does not divide evenly.
+        fill_value: The value of any padding.
+
+    Examples:
+        >>> [patch.tolist() for patch in vision.SlicePatches(1, 2)(np.array([[1, 2, 3]], np.uint8))]
+        [[[1, 2]], [[3, 0]]]
+    """
+
+    num_height: Annotated[int, rules.Int(1)] = 1
+    num_width: Annotated[int, rules.Int(1)] = 1
+    slice_mode: SliceMode = SliceMode.PAD
+    fill_value: Annotated[int, rules.Int(0, 255)] = 0
+
+    def _prepare(self) -> None:
+        self._pads = self.slice_mode is SliceMode.PAD
+
+    def _apply(self, image: LazyImage) -> tuple[Array, ...]:
+        rows, columns = self.num_height, self.num_width
+        if rows > image.height or columns > image.width:
+            raise self._size_error(image, f"{rows} by {columns} patches are too many for")
+        down, across = -image.height % rows, -image.width % columns
+        if self._pads and (down or across):
+            geometry.pad(image, (0, 0, across, down), self.fill_value, geometry.CONSTANT)
+        pixels, height, width = image.pixels(), image.height // rows, image.width // columns
+        return tuple(
+            [
+                pixels[top : top + height, left : left + width].copy()
+                for top in range(0, rows * height, height)
+                for left in range(0, columns * width, width)
+            ]
+        )
