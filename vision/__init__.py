@@ -70,6 +70,7 @@ from sporeform.vision._numeric import (
 )
 from sporeform.vision._padding import Pad, PadToSize
 from sporeform.vision._patches import FiveCrop, SlicePatches, TenCrop
+from sporeform.vision._policies import AutoAugment, RandAugment, TrivialAugmentWide
 from sporeform.vision._resizing import (
     RandomCropDecodeResize,
     RandomResize,
@@ -117,6 +118,7 @@ __all__ = [
     "AdjustSaturation",
     "AdjustSharpness",
     "Affine",
+    "AutoAugment",
     "AutoAugmentPolicy",
     "AutoContrast",
     "Border",
@@ -150,6 +152,7 @@ __all__ = [
     "PadToSize",
     "Perspective",
     "Posterize",
+    "RandAugment",
     "RandomAdjustSharpness",
     "RandomAffine",
     "RandomAutoContrast",
@@ -191,6 +194,7 @@ __all__ = [
     "ToPIL",
     "ToTensor",
     "ToType",
+    "TrivialAugmentWide",
     "UniformAugment",
     "VerticalFlip",
     "encode_jpeg",

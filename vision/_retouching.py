@@ -189,6 +189,9 @@ class ColorOperation(ImageTensorOperation):
             if not value.pillow:
                 self._check(value.shape, UINT8)
             return value
+        if isinstance(value, Deferred) and getattr(value, "pillow", False) and value.layout():
+            # Only the modes L and RGB are held as pixels; they need not pass through Pillow.
+            return ColorOperation._accept(self, Retouched(value.array(), False, True))
         value = super()._accept(value)
         if type(value) is np.ndarray:
             return Retouched(value) if value.dtype == UINT8 else WideImage(value)

@@ -1,5 +1,7 @@
 """Calls of the colour, numeric and erasing ops, whose results are recorded from MindSpore."""
 
+import zlib
+
 import numpy as np
 from PIL import Image
 
@@ -115,3 +117,21 @@ def build(vision, op):
 def key(op, name, out):
     """Name a result. That of a PIL image also holds its mode."""
     return f"{op} {name} {getattr(out, 'mode', 'array')}".replace("/", "÷")
+
+
+# Of each policy, the checksums of all the outputs that it can give for one image are recorded.
+POLICIES = [
+    "RandAugment(1)",
+    "RandAugment(1, 30, 31, Inter.BILINEAR, 77)",
+    "RandAugment(1, 5, 9)",
+    "TrivialAugmentWide(7)",
+    *(f"AutoAugment(AutoAugmentPolicy.{name})" for name in ("IMAGENET", "CIFAR10", "SVHN")),
+]
+
+
+def policy_image():
+    return photo(22, 34)
+
+
+def checksum(image):
+    return zlib.crc32(image.tobytes())

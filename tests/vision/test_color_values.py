@@ -41,6 +41,6 @@ def test_views_and_read_only_arrays_give_the_same(op, name):
 def test_map_gives_what_direct_calls_do(op, name):
     op, image = build(vision, op), INPUTS[name]()
     images = np.stack([image, image // 2, image[::-1]])
-    rows = ds.GeneratorDataset(images, "image", shuffle=False).map(op).batch(3)
+    rows = ds.NumpySlicesDataset({"image": images}, shuffle=False).map(op).batch(3)
     (batch,) = next(rows.create_tuple_iterator(num_epochs=1, output_numpy=True))
     np.testing.assert_array_equal(batch, np.stack([op(row) for row in images]), strict=True)
