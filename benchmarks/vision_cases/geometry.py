@@ -1,10 +1,28 @@
-"""Crops, pads, flips, resizes and warps."""
+"""Crops, pads, flips, resizes, warps and box ops."""
 
-from vision_cases import Case
+import io
+
+import numpy as np
+
+from vision_cases import Case, as_float, as_pil
+
+#: OpenCV's numbers, which albumentations takes.
+FLAGS = {"NEAREST": 0, "LINEAR": 1, "CUBIC": 2, "AREA": 3}
+MODES = {"NEAREST": "NEAREST", "LINEAR": "BILINEAR", "CUBIC": "BICUBIC"}
 
 
-def cases(height, width):
-    window = height * 7 // 8, width * 7 // 8
+def mode(t, method):
+    return getattr(t.InterpolationMode, MODES[method])
+
+
+def as_jpeg(image):
+    as_pil(image).save(file := io.BytesIO(), "JPEG", quality=90)
+    return np.frombuffer(file.getvalue(), np.uint8)
+
+
+def crops_and_pads(height, width):
+    window, margin = (height * 7 // 8, width * 7 // 8), height // 8
+    larger = height + margin, width + margin
     yield Case(
         "CenterCrop",
         lambda v: v.CenterCrop(window),
@@ -12,8 +30,207 @@ def cases(height, width):
         lambda a: a.CenterCrop(*window),
     )
     yield Case(
-        "RandomHorizontalFlip",
-        lambda v: v.RandomHorizontalFlip(1),
+        "Crop",
+        lambda v: v.Crop((2, 3), window),
+        lambda t: lambda x: t.functional.crop(x, 2, 3, *window),
+        lambda a: a.Crop(3, 2, 3 + window[1], 2 + window[0]),
+    )
+    yield Case(
+        "RandomCrop",
+        lambda v: v.RandomCrop(window),
+        lambda t: t.RandomCrop(window),
+        lambda a: a.RandomCrop(*window),
+    )
+    yield Case(
+        "RandomCrop padded",
+        lambda v: v.RandomCrop((height, width), margin),
+        lambda t: t.RandomCrop((height, width), margin),
+        lambda a: a.Compose([a.Pad(margin), a.RandomCrop(height, width)]),
+    )
+    yield Case("Pad", lambda v: v.Pad(margin), lambda t: t.Pad(margin), lambda a: a.Pad(margin))
+    yield Case(
+        "Pad reflect",
+        lambda v: v.Pad(margin, padding_mode=v.Border.REFLECT),
+        lambda t: t.Pad(margin, padding_mode="reflect"),
+        lambda a: a.Pad(margin, border_mode=4),
+    )
+    yield Case("PadToSize", lambda v: v.PadToSize(larger), None, lambda a: a.PadIfNeeded(*larger))
+    yield Case("SlicePatches", lambda v: v.SlicePatches(2, 4))
+    for name in ("FiveCrop", "TenCrop"):
+
+        def make(library, name=name):
+            return getattr(library, name)(window)
+
+        yield Case(name, make, make, inputs=as_pil)
+
+
+def flips(way):
+    name = f"{way}Flip"
+    peers = lambda t: getattr(t, f"Random{name}")(1), lambda a: getattr(a, name)(p=1)
+    yield Case(name, lambda v: getattr(v, name)(), *peers)
+    yield Case(f"Random{name}", lambda v: getattr(v, f"Random{name}")(1), *peers)
+
+
+def resize(size, method, label="", inputs=np.asarray):
+    return Case(
+        f"Resize {method}{label}",
+        lambda v: v.Resize(size, getattr(v.Inter, method)),
+        (lambda t: t.Resize(size, mode(t, method), antialias=False)) if method in MODES else None,
+        lambda a: a.Resize(*size, FLAGS[method]),
+        inputs,
+    )
+
+
+def resizes(height, width):
+    size, box = (height * 5 // 7, width * 5 // 7), (2, 3, height * 3 // 4, width * 3 // 4)
+    square = (min(height, 224),) * 2
+    yield from (resize(size, method) for method in FLAGS)
+    yield resize(size, "LINEAR", " float32", as_float)
+    yield Case("Resize PIL", lambda v: v.Resize(size), lambda t: t.Resize(size), inputs=as_pil)
+    yield Case(
+        "Resize PILCUBIC",
+        lambda v: v.Resize(size, v.Inter.PILCUBIC),
+        lambda t: t.Resize(size, mode(t, "CUBIC")),
+    )
+    yield Case("RandomResize, 12 calls", lambda v: twelve_times(v.RandomResize(size)))
+    yield Case(
+        "ResizedCrop",
+        lambda v: v.ResizedCrop(*box, square),
+        lambda t: lambda x: t.functional.resized_crop(x, *box, square, antialias=False),
+        lambda a: a.Compose([a.Crop(3, 2, 3 + box[3], 2 + box[2]), a.Resize(*square)]),
+    )
+    yield Case(
+        "RandomResizedCrop",
+        lambda v: v.RandomResizedCrop(square),
+        lambda t: t.RandomResizedCrop(square, antialias=False),
+        lambda a: a.RandomResizedCrop(square),
+    )
+    yield Case("RandomCropDecodeResize", lambda v: v.RandomCropDecodeResize(square), inputs=as_jpeg)
+
+
+def twelve_times(op):
+    """Repeat an op whose cost depends much on its draw, so that no timing is one lucky call."""
+    return lambda *inputs: [op(*inputs) for _ in range(12)][-1]
+
+
+def rotate(method, label="", inputs=np.asarray):
+    def by_torchvision(t):
+        return t.RandomRotation((25, 25), mode(t, method))
+
+    return Case(
+        f"Rotate {method}{label}",
+        lambda v: v.Rotate(25, getattr(v.Inter, method)),
+        None if method == "CUBIC" else by_torchvision,
+        lambda a: a.Rotate((25, 25), FLAGS[method], p=1),
+        inputs,
+    )
+
+
+def warps(height, width):
+    start = [[0, 0], [width, 0], [width, height], [0, height]]
+    end = [[width // 9, height // 7], [width, 0], [width * 7 // 8, height * 8 // 9], [0, height]]
+    yield from map(rotate, MODES)
+    yield rotate("LINEAR", " float32", as_float)
+    yield Case(
+        "RandomRotation",
+        lambda v: v.RandomRotation(30),
+        lambda t: t.RandomRotation(30),
+        lambda a: a.Rotate(30, 0, p=1),
+    )
+    yield Case(
+        "Affine",
+        lambda v: v.Affine(15, (0.1, 0.1), 1.1, 5),
+        lambda t: lambda x: t.functional.affine(x, 15, [width / 10, height / 10], 1.1, [5, 0]),
+        lambda a: a.Affine(1.1, 0.1, None, (15, 15), (5, 5), 0, p=1),
+    )
+    yield Case(
+        "RandomAffine",
+        lambda v: v.RandomAffine(15, (-0.1, 0.1, -0.1, 0.1), (0.9, 1.1), 5),
+        lambda t: t.RandomAffine(15, (0.1, 0.1), (0.9, 1.1), 5),
+        lambda a: a.Affine((0.9, 1.1), (-0.1, 0.1), None, (-15, 15), (-5, 5), 0, p=1),
+    )
+    yield Case(
+        "Perspective",
+        lambda v: v.Perspective(start, end),
+        lambda t: lambda x: t.functional.perspective(x, start, end),
+        lambda a: a.Perspective(p=1),
+    )
+    yield Case(
+        "RandomPerspective",
+        lambda v: v.RandomPerspective(0.2, 1.0),
+        lambda t: t.RandomPerspective(0.2, 1.0, mode(t, "CUBIC")),
+        inputs=as_pil,
+    )
+
+
+def box_ops(height, width):
+    corners = np.random.default_rng(0).uniform(0.1, 0.45, (8, 4)) * (width, height, width, height)
+    boxes = corners.astype(np.float32)
+    window, size = (height * 7 // 8, width * 7 // 8), (height * 5 // 7, width * 5 // 7)
+
+    def tensors(image):
+        import torch
+        from torchvision import tv_tensors
+
+        described = tv_tensors.BoundingBoxes(boxes, format="XYWH", canvas_size=(height, width))
+        return torch.from_numpy(image).permute(2, 0, 1), described
+
+    def case(name, op, by_torchvision=None, by_albumentations=None):
+        def composed(a):
+            return a.Compose([by_albumentations(a)], a.BboxParams("coco", label_fields=[]))
+
+        return Case(
+            name,
+            op,
+            by_torchvision,
+            by_albumentations and composed,
+            lambda image: (image, boxes.copy()),
+            tensors,
+        )
+
+    yield case(
+        "RandomHorizontalFlipWithBBox",
+        lambda v: v.RandomHorizontalFlipWithBBox(1),
         lambda t: t.RandomHorizontalFlip(1),
         lambda a: a.HorizontalFlip(p=1),
     )
+    yield case(
+        "RandomVerticalFlipWithBBox",
+        lambda v: v.RandomVerticalFlipWithBBox(1),
+        lambda t: t.RandomVerticalFlip(1),
+        lambda a: a.VerticalFlip(p=1),
+    )
+    yield case(
+        "RandomCropWithBBox",
+        lambda v: fresh_boxes(v.RandomCropWithBBox(window)),
+        lambda t: t.RandomCrop(window),
+        lambda a: a.RandomCrop(*window),
+    )
+    yield case(
+        "ResizeWithBBox",
+        lambda v: fresh_boxes(v.ResizeWithBBox(size)),
+        lambda t: t.Resize(size, antialias=False),
+        lambda a: a.Resize(*size),
+    )
+    yield case(
+        "RandomResizedCropWithBBox",
+        lambda v: fresh_boxes(v.RandomResizedCropWithBBox(size, (0.5, 1))),
+        lambda t: t.RandomResizedCrop(size, (0.5, 1), antialias=False),
+        lambda a: a.RandomResizedCrop(size, (0.5, 1)),
+    )
+    yield case(
+        "RandomResizeWithBBox, 12 calls", lambda v: twelve_times(fresh_boxes(v.RandomResizeWithBBox(size)))
+    )
+    yield case("BoundingBoxAugment", lambda v: v.BoundingBoxAugment(v.HorizontalFlip(), 1.0))
+
+
+def fresh_boxes(op):
+    """MindSpore overwrites the boxes that it is given."""
+    return lambda image, boxes: op(image, boxes.copy())
+
+
+def cases(height, width):
+    yield from flips("Horizontal")
+    yield from flips("Vertical")
+    for family in (crops_and_pads, resizes, warps, box_ops):
+        yield from family(height, width)
