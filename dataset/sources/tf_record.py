@@ -43,7 +43,7 @@ class TFRecordDataset(FileSource):
 
     Examples:
         >>> record = "0e00000000000000c5e5693f0a0c0a0a0a017812051a030a010798993925"
-        >>> _ = open("seven.tfrecord", "wb").write(bytes.fromhex(record))
+        >>> np.frombuffer(bytes.fromhex(record), np.uint8).tofile("seven.tfrecord")
         >>> [row["x"].tolist() for row in ds.TFRecordDataset("*.tfrecord").create_dict_iterator()]
         [[7]]
     """
