@@ -104,7 +104,8 @@ def writable(value: Any) -> Any:
 
 def as_operation(transform: Transform) -> TensorOperation:
     """Wrap a function, or a user's op that defines its own ``__call__``."""
-    if isinstance(transform, TensorOperation) and type(transform).__call__ is _CALL:
+    call = type(transform).__call__
+    if isinstance(transform, TensorOperation) and (call is _CALL or hasattr(call, "is_shortcut")):
         return transform
     return Function(transform)
 

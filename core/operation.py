@@ -15,6 +15,7 @@ from sporeform.core.streams import Stream, Streams
 Values = tuple[Any, ...]
 Block = Array | Deferred
 _Class = TypeVar("_Class", bound=type)
+_Call = TypeVar("_Call", bound=Callable[..., Any])
 
 if TYPE_CHECKING:
     from typing_extensions import dataclass_transform
@@ -198,6 +199,12 @@ class TensorOperation:
         vars(self).update(state)
         if "_derived" in state:
             self._derive()
+
+
+def shortcut(call: _Call) -> _Call:
+    """Mark a ``__call__`` that is only a quicker way to the usual result, so its op still fuses."""
+    setattr(call, "is_shortcut", True)  # noqa: B010
+    return call
 
 
 class PyTensorOperation(TensorOperation):
