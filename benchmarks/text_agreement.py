@@ -11,6 +11,7 @@ import unicodedata
 from pathlib import Path
 
 import mindspore
+import numpy as np
 import text_data
 from mindspore.dataset import text as theirs
 from text_data import text_cases
@@ -27,6 +28,16 @@ def mixed_lines(count):
     decomposed = [unicodedata.normalize("NFD", c) for c in [*composed, *"한글가"]]
     pools = [known, marks, composed, decomposed, "abE 1.,\n", "中文分词的了，"]
     return ["".join(rng.choice(rng.choice(pools)) for _ in range(20)) for _ in range(count)]
+
+
+def their_results(op, inputs, lines):
+    """Some ops load their files again for each direct call, so those run in a pipeline."""
+    if not isinstance(op, theirs.JiebaTokenizer | theirs.SentencePieceTokenizer):
+        return [text_cases.outcome(op, inputs(line)) for line in lines]
+    names = ["tokens", "starts", "limits"] if isinstance(op, theirs.JiebaTokenizer) else ["tokens"]
+    data = mindspore.dataset.GeneratorDataset(lambda: map(np.array, lines), ["text"])
+    rows = data.map(op, ["text"], names).create_tuple_iterator(num_epochs=1, output_numpy=True)
+    return [text_cases.outcome(tuple, [row]) for row in rows]
 
 
 def main(pattern="", count=10_000):
@@ -46,14 +57,14 @@ def main(pattern="", count=10_000):
             op, their_op = make(), make_theirs()
             for corpus, lines in corpora.items():
                 wrong = []
-                # MindSpore loads a SentencePiece model again for each call.
-                for line in lines[: 100 if name.startswith("piece") else None]:
-                    expected = text_cases.outcome(their_op, inputs(line))
+                results = their_results(their_op, inputs, lines)
+                for line, expected in zip(lines, results, strict=True):
                     expected = text_cases.without_known_faults(expected)
                     if text_cases.outcome(op, inputs(line))[: len(expected)] != expected:
                         wrong.append(line)
                 if wrong:
                     print(f"{name}: {len(wrong)} {corpus} lines, such as {min(wrong, key=len)!a}")
+    print("All other results are equal.")
 
 
 if __name__ == "__main__":

@@ -7,10 +7,10 @@ import numpy as np
 
 from sporeform.core import rules
 from sporeform.core.deferred import Array
-from sporeform.core.operation import Block, TensorOperation
+from sporeform.core.operation import Block, TensorOperation, shortcut
 from sporeform.core.streams import Streams
 from sporeform.text._ragged import Ragged
-from sporeform.text._strings import Strings, convert
+from sporeform.text._strings import Strings, call_tokenizer, convert
 
 #: A string that has a UTF-8 form, which one with a lone surrogate lacks.
 TEXT = rules.Where(rules.Instance(str), lambda text: text.encode() or True, "of valid Unicode")
@@ -59,6 +59,8 @@ class Tokenizer(StringOperation):
     with_offsets: bool
     #: Cuts one string into a sequence, or a 1-D array of them into a block of sequences.
     _split: Callable[[Strings], Any]
+
+    __call__ = shortcut(call_tokenizer)
 
     def _apply(self, text: Strings) -> Any:
         if text.shape:

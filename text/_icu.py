@@ -5,6 +5,8 @@ import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sporeform.text import _unicode
+
 UNBOUNDED = 2**31 - 1
 
 _TERMINATORS = r"[\n-\r\x85\u2028\u2029]"
@@ -32,8 +34,30 @@ class Char:
 
 
 @dataclass
+class Folded:
+    """Text that matches in any case. It is held case-folded."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return f"(?i:{literal(self.text)})"
+
+
+@dataclass
+class Reference:
+    """What an earlier group matched."""
+
+    number: int
+    any_case: bool
+    least: int
+
+    def __str__(self) -> str:
+        return rf"(?{'i' * self.any_case}:\g<{self.number}>)"
+
+
+@dataclass
 class Special:
-    """An anchor, a back-reference or another item that is neither a set nor a group."""
+    """An anchor, or another item that has no parts."""
 
     spelling: str
     least: int = 0
@@ -69,7 +93,7 @@ class Repeat:
         return f"{self.item}{{{self.least},{most}}}{self.manner}"
 
 
-Node = Char | Special | Group | Repeat
+Node = Char | Folded | Reference | Special | Group | Repeat
 
 # ICU looks past combining marks and format characters for a word boundary.
 PASSED_OVER = r"[\p{Grapheme_Extend}\p{Cf}]"
@@ -106,6 +130,11 @@ def lengths(node: Node) -> tuple[int, int]:
     match node:
         case Char():
             return 1, 1
+        case Folded():
+            # One character folds to at most three.
+            return -(-len(node.text) // 3), len(node.text)
+        case Reference():
+            return node.least, UNBOUNDED
         case Special():
             return node.least, node.most
         case Repeat():
@@ -117,14 +146,31 @@ def lengths(node: Node) -> tuple[int, int]:
     return min(sum(n for n, _ in f) for f in found), max(sum(n for _, n in f) for f in found)
 
 
-def _literal(char: str) -> str:
-    return f"\\U{ord(char):08X}"
+def literal(text: str) -> str:
+    return "".join(f"\\U{ord(char):08X}" for char in text)
+
+
+def _char(spelling: str, is_set: bool, flags: frozenset[str]) -> Node:
+    if is_set:
+        return Char(spelling)
+    return Folded(spelling.casefold()) if "i" in flags else Char(literal(spelling))
+
+
+def _set(members: str, negated: bool, flags: frozenset[str]) -> str:
+    """Spell a set. To ignore case, ICU adds its members' other cases before it negates it."""
+    if "i" in flags:
+        holds_any = _unicode.compiled(f"(?V1)[{members}]").search
+        for folded, others in _unicode.unfoldings().items():
+            alike = others + folded if len(folded) == 1 else others
+            members += literal(alike) if holds_any(alike) else ""
+    return f"[{'^' * negated}{members}]"
 
 
 class _Parser:
     def __init__(self, pattern: str) -> None:
         self.pattern, self.at, self.groups = pattern, 0, 0
         self.names: dict[str, int] = {}
+        self.shortest: dict[int, int] = {}
         self.quoting = False
 
     def error(self, message: str) -> ValueError:
@@ -168,12 +214,14 @@ class _Parser:
                 continue
             elif self.take("("):
                 group, flags = self.group(flags)
-                if isinstance(group, Group):
+                if group:
                     found[-1].append(self.repeated(group, flags))
-                elif group:
-                    found[-1].append(group)
             else:
-                found[-1].append(self.repeated(self.item(flags), flags))
+                item = self.repeated(self.item(flags), flags)
+                if isinstance(item, Folded) and found[-1] and isinstance(found[-1][-1], Folded):
+                    found[-1][-1].text += item.text
+                else:
+                    found[-1].append(item)
 
     def group(self, flags: frozenset[str]) -> tuple[Node | None, frozenset[str]]:
         """Read a group, or a change of flags; return it and the flags that hold after it."""
@@ -187,14 +235,14 @@ class _Parser:
             kind = f"?{head[2]}"
         else:
             inner = flags.union(head[3]).difference(head[4])
-            case = "" if ("i" in inner) == ("i" in flags) else "i" if "i" in inner else "-i"
             if head[5] == ")":
-                return Special(f"(?{case})") if case else None, inner
-            kind = f"?{case}:"
+                return None, inner
+            kind = "?:"
         branches = self.branches(inner)
         if not self.take(")"):
             raise self.error("a bracket is not closed")
-        if kind.startswith("?<") and lengths(Group("?:", branches))[1] >= UNBOUNDED:
+        self.shortest[number], longest = lengths(Group("?:", branches))
+        if kind.startswith("?<") and longest >= UNBOUNDED:
             raise self.error("a look-behind must have a bounded length")
         return Group(kind, branches, number), flags
 
@@ -214,7 +262,7 @@ class _Parser:
     def item(self, flags: frozenset[str]) -> Node:
         char, only_lf = self.next(), "d" in flags
         if self.quoting or char not in "\\[.^$*+?{}":
-            return Char(_literal(char))
+            return _char(char, False, flags)
         if char == "\\":
             return self.escaped_item(flags)
         if char == "[":
@@ -243,16 +291,18 @@ class _Parser:
         if char == "k":
             if not (name := self.read(_NAMED)) or name[2] not in self.names:
                 raise self.error("\\k names no group")
-            return Special(rf"\g<{self.names[name[2]]}>", 0, UNBOUNDED)
+            return self.reference(self.names[name[2]], flags)
         if char in "123456789":
             while int(char) < self.groups and self.pattern[self.at : self.at + 1].isdecimal():
                 char += self.next()
-            return Special(rf"\g<{char}>", 0, UNBOUNDED)
+            return self.reference(int(char), flags)
         self.at -= 1
-        spelling, is_set = self.escape()
-        return Char(spelling if is_set else _literal(spelling))
+        return _char(*self.escape(flags), flags)
 
-    def escape(self) -> tuple[str, bool]:
+    def reference(self, number: int, flags: frozenset[str]) -> Reference:
+        return Reference(number, "i" in flags, self.shortest.get(number, 0))
+
+    def escape(self, flags: frozenset[str]) -> tuple[str, bool]:
         """Read what follows a backslash: a set and True, or a character and False."""
         if code := self.read(_HEX):
             return chr(int(code[code.lastindex or 0], 16)), False
@@ -265,7 +315,7 @@ class _Parser:
             if not (name := self.read(_NAMED)) or not name[1]:
                 raise self.error(f"\\{char} needs a name in braces")
             if char != "N":
-                return f"\\{char}{{{name[1]}}}", True
+                return _set(rf"\p{{{name[1]}}}", char == "P", flags), True
             try:
                 return unicodedata.lookup(name[1])[0], False
             except KeyError:
@@ -278,19 +328,19 @@ class _Parser:
         """Read a set and True, or a character and False."""
         if self.take("["):
             return self.set(flags), True
-        return self.escape() if self.take("\\") else (self.next(), False)
+        return self.escape(flags) if self.take("\\") else (self.next(), False)
 
     def set(self, flags: frozenset[str]) -> str:
         """Read a set, after its opening bracket."""
         if posix := self.read(_POSIX):
-            return f"\\{'P' if posix[1] else 'p'}{{{posix[2]}}}"
-        negation = "^" if self.take("^") else ""
+            return _set(rf"\p{{{posix[2]}}}", bool(posix[1]), flags)
+        negated = self.take("^")
         done, members, after_set = "", "", False
         while True:
             self.skip(flags)
             ahead = "" if self.quoting else self.pattern[self.at : self.at + 2]
             if (done or members) and self.take("]"):
-                return f"[{negation}{done}[{members}]]" if done else f"[{negation}{members}]"
+                return _set(f"[{done}[{members}]]" if done else members, negated, flags)
             if members and ahead in ("&&", "--"):
                 self.at += 2
                 done, members, after_set = f"[{done}[{members}]]{ahead}", "", False
@@ -299,7 +349,7 @@ class _Parser:
                 members = f"[[{members}]{2 * ahead[0]}{self.set(flags)}]"
             else:
                 spelling, after_set = self.member(flags)
-                members += spelling if after_set else _literal(spelling) + self.range_end(flags)
+                members += spelling if after_set else literal(spelling) + self.range_end(flags)
 
     def range_end(self, flags: frozenset[str]) -> str:
         self.skip(flags)
@@ -307,4 +357,4 @@ class _Parser:
             return ""
         self.skip(flags)
         spelling, is_set = self.member(flags)
-        return _literal("-") + spelling if is_set else "-" + _literal(spelling)
+        return literal("-") + spelling if is_set else "-" + literal(spelling)

@@ -10,6 +10,7 @@ HOLD: int
 FORK: int
 JUMP: int
 SAVE: int
+AGAIN: int
 AHEAD: int
 ATOMIC: int
 BEHIND: int

@@ -31,6 +31,7 @@ cpdef enum:
     FORK  # first target, second target
     JUMP  # target
     SAVE  # slot
+    AGAIN  # the first slot of the group whose text must come again
     AHEAD  # target, whether the steps from here to their ACCEPT must match
     ATOMIC  # target
     BEHIND  # set, whether the character before must be in it
@@ -63,7 +64,7 @@ cdef inline void begin(
     Search* search, const uint8_t* text, Py_ssize_t size, Buffer* choices
 ) noexcept nogil:
     search.text, search.size, search.choices = text, size, choices
-    search.steps_left = 200_000_000 + 1000LL * size
+    search.steps_left = 50_000_000 + 1000LL * size
 
 
 cdef inline int remember(
@@ -160,6 +161,16 @@ cdef class Matcher:
             elif step.kind == SAVE:
                 remember(search, -step.a, search.slots[step.a], -1)
                 search.slots[step.a] = at
+            elif step.kind == AGAIN:
+                lowest = search.slots[step.a]
+                count = search.slots[step.a + 1] - lowest
+                after = 0
+                while after < min(count, search.size - at) and (
+                    search.text[lowest + after] == search.text[at + after]
+                ):
+                    after += 1
+                search.steps_left -= after
+                at = at + count if after == count else -1
             elif step.kind == AHEAD:
                 at = at if (self.run(search, index, at) >= 0) == step.b else -1
                 index += step.a - 1
@@ -189,14 +200,19 @@ cdef class Matcher:
                 if choice.lowest < 0 or choice.at <= choice.lowest:
                     search.choices.size -= sizeof(Choice)
 
+    cdef inline void clear(self, Search* search) noexcept nogil:
+        """Mark every group as unmatched, by ending it before it starts."""
+        cdef Py_ssize_t group
+        for group in range(1, self.groups + 1):
+            search.slots[2 * group], search.slots[2 * group + 1] = 0, -1
+
     cdef inline int find(self, Search* search, Py_ssize_t at) except -1 nogil:
         """Look for a match from `at` on, and leave its groups in the slots."""
         cdef const uint32_t* ascii = self.table.entries
         cdef const uint8_t* text = search.text
         cdef uint32_t first = self.first
-        cdef Py_ssize_t end, slot
-        for slot in range(2, 2 * self.groups + 2):
-            search.slots[slot] = 0
+        cdef Py_ssize_t end
+        self.clear(search)
         while at <= search.size:
             while first and at < search.size and text[at] < 0x80 and not ascii[text[at]] & first:
                 at += 1
@@ -241,7 +257,7 @@ cdef class Matcher:
                         for k in range(literals.count):
                             if k:
                                 group = search.slots + 2 * numbers[k - 1]
-                                size = group[1] - group[0]
+                                size = max(group[1] - group[0], 0)
                                 append_string(&out.text, search.text + group[0], size)
                             append_string(&out.text, literals.spans[k].data, literals.spans[k].size)
                         copied = search.slots[1]
@@ -277,6 +293,7 @@ cdef class PatternSplitter(Splitter):
             done = search.slots[1]
             if self.keep is not None and done > start:
                 begin(&inner, text + start, done - start, scratch)
+                self.keep.clear(&inner)
                 if self.keep.run(&inner, 0, 0) >= 0:
                     add_token(out, text, start, done)
             found = self.delimiter.find_next(&search)

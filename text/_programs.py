@@ -4,12 +4,14 @@ import numpy as np
 
 from sporeform.text import _icu, _unicode
 from sporeform.text import _matcher as vm
-from sporeform.text._icu import Char, Group, Node, Repeat
+from sporeform.text._icu import Char, Folded, Group, Node, Reference, Repeat
 
 Step = tuple[int, int, int, int]
 
 _MOST_SETS = 30
 _MOST_STEPS = 2000
+# The bit that every entry of a `CharTable` has.
+_ANY_CHAR = 1 << _MOST_SETS
 
 
 class _Unsupported(Exception):
@@ -17,7 +19,7 @@ class _Unsupported(Exception):
 
 
 def matcher(pattern: _icu.Pattern, whole: bool = False) -> vm.Matcher | None:
-    """Return None for what needs `regex`: ignored case, back-references, long look-behinds."""
+    """Return None for the rare patterns that need `regex`, such as long look-behinds and \\\\X."""
     compiler = _Compiler()
     try:
         steps = compiler.steps(pattern.tree)
@@ -29,6 +31,8 @@ def matcher(pattern: _icu.Pattern, whole: bool = False) -> vm.Matcher | None:
     first = compiler.first([pattern.tree]) if _icu.lengths(pattern.tree)[0] else 0
     kind, mask, _, most = next(step for step in steps if step[0] != vm.SAVE)
     leading = mask if kind in (vm.RUN, vm.HOLD) and most == _icu.UNBOUNDED else 0
+    if any(step[0] == vm.AGAIN for step in steps):
+        leading = 0
     table = _unicode.flags_table({f"(?V1){chars}": bit for chars, bit in compiler.bits.items()})
     return vm.Matcher(np.array(steps, np.int32).tobytes(), table, pattern.groups, first, leading)
 
@@ -42,7 +46,18 @@ def _only_char(node: Node) -> str | None:
     if isinstance(node, Group) and node.kind == "?:":
         sets = [_only_char(branch[0]) if len(branch) == 1 else None for branch in node.branches]
         return f"[{''.join(map(str, sets))}]" if all(sets) else None
+    if isinstance(node, Folded) and len(node.text) == 1:
+        return _starts(node.text)[1]
     return node.spelling if isinstance(node, Char) else None
+
+
+def _starts(folded: str) -> dict[int, str]:
+    """Map each length to the set of the characters that fold to that much of `folded`."""
+    found = {
+        n: _unicode.unfoldings().get(folded[:n], "") for n in range(1, min(len(folded), 3) + 1)
+    }
+    found[1] += folded[0]
+    return {length: f"[{_icu.literal(chars)}]" for length, chars in found.items() if chars}
 
 
 class _Compiler:
@@ -62,6 +77,10 @@ class _Compiler:
             least, most = _icu.lengths(node)
             if most and (chars := _only_char(node)):
                 found |= self.bits[chars]
+            elif isinstance(node, Folded):
+                found |= sum(self.bits[chars] for chars in _starts(node.text).values())
+            elif isinstance(node, Reference):
+                return _ANY_CHAR
             elif most and isinstance(node, Repeat):
                 found |= self.first([node.item])
             elif most and isinstance(node, Group):
@@ -79,12 +98,31 @@ class _Compiler:
             if len(found) > _MOST_STEPS:
                 raise _Unsupported
             return found
+        if isinstance(node, Folded):
+            return self.folded(node.text)
+        if isinstance(node, Reference) and not node.any_case:
+            return [_step(vm.AGAIN, 2 * node.number)]
         if node in (_icu.START, _icu.END):
             return [_step(vm.START if node == _icu.START else vm.END)]
         if node in (_icu.BOUNDARY, _icu.NO_BOUNDARY):
             sets = self.bit(r"\w"), self.bit(_icu.PASSED_OVER)
             return [_step(vm.BOUNDARY, *sets, node == _icu.BOUNDARY)]
         raise _Unsupported
+
+    def folded(self, text: str) -> list[Step]:
+        """Match `text` from characters that each fold to one, two or three of its own."""
+        found: list[Step] = []
+        steps_for_last = [0]
+        for at in reversed(range(len(text))):
+            for length, chars in _starts(text[at : at + 3]).items():
+                step = _step(vm.ONE, self.bit(chars))
+                if length > 1:
+                    onward = _step(vm.JUMP, len(found) - steps_for_last[-length] + 1)
+                    found[:0] = [_step(vm.FORK, 3, 1), step, onward]
+                else:
+                    found.insert(0, step)
+            steps_for_last.append(len(found))
+        return found
 
     def group(self, group: Group) -> list[Step]:
         if group.kind in ("?<=", "?<!") and (chars := _only_char(Group("?:", group.branches))):

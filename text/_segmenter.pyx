@@ -30,6 +30,11 @@ cdef extern from *:
 
 cdef enum:
     LONGEST_WORD = 512
+    # About how many characters are looked up together.
+    BATCH = 128
+    # Single characters with a key below this have a place of their own, before the hashed nodes.
+    DIRECT = 0x10000
+    PAIR_BITS = 21
     # The states: a word's beginning, end and middle, and a word of a single character.
     B = 0
     E = 1
@@ -50,29 +55,44 @@ cdef struct Node:
 cdef struct Trie:
     Node* nodes
     int shift
+    # One bit for the hash of each pair of characters that starts a word. It fits in the cache.
+    uint8_t* pairs
 
 cdef struct Cell:
     double score
+    double pair_weight
+    const Node* pair
+    double[4] states
     uint32_t code
     uint32_t start
     uint32_t length
-    uint8_t[4] came_from
 
 
 cdef inline uint64_t child_key(const Node* parent, Py_ssize_t depth, uint32_t code) noexcept nogil:
     return (parent.key if depth < 3 else 1ULL << 42 | parent.number) << 21 | (code + 1)
 
 
+cdef inline Py_ssize_t hashed(uint64_t key, int shift) noexcept nogil:
+    return (key * 0x9E3779B97F4A7C15ULL) >> shift
+
+
 cdef inline Py_ssize_t home(const Trie* trie, uint64_t key) noexcept nogil:
-    return (key * 0x9E3779B97F4A7C15ULL) >> trie.shift
+    return hashed(key, trie.shift)
 
 
-cdef inline Node* probe(const Trie* trie, uint64_t key) noexcept nogil:
+cdef inline Node* node_for(const Trie* trie, uint64_t key) noexcept nogil:
     """Return the node with this key, or the free one that it would take, whose key is 0."""
+    if key < DIRECT:
+        return trie.nodes - DIRECT + key
     cdef Py_ssize_t at = home(trie, key)
     while trie.nodes[at].key != key and trie.nodes[at].key:
         at = (at + 1) & (~0ULL >> trie.shift)
     return trie.nodes + at
+
+
+cdef inline bint is_followed(const Node* node, uint32_t code) noexcept nogil:
+    """Tell whether the prefix may go on with this character."""
+    return node.followers >> code % 32 & 1
 
 
 @cython.final
@@ -84,9 +104,11 @@ cdef class Dictionary:
     cdef double lowest
     # Every table so far, since other threads may still be reading one that was outgrown.
     cdef list tables
+    cdef cnp.ndarray pairs
 
     def __cinit__(self, double lowest, Py_ssize_t expected_nodes):
         self.lowest, self.tables = lowest, []
+        self.pairs = np.zeros(1 << PAIR_BITS - 3, np.uint8)
         self.make_room(expected_nodes)
 
     cdef make_room(self, Py_ssize_t more):
@@ -94,13 +116,15 @@ cdef class Dictionary:
         if 8 * (self.count + more) < 5 * capacity:
             return
         cdef int bits = max(8 * (self.count + more) // 5, 8).bit_length()
-        cdef cnp.ndarray table = np.zeros(((<Py_ssize_t>1 << bits) + 1, sizeof(Node)), np.uint8)
+        cdef Py_ssize_t length = 1 + DIRECT + (<Py_ssize_t>1 << bits) + 1
+        cdef cnp.ndarray table = np.zeros((length, sizeof(Node)), np.uint8)
         self.tables.append(table)
         cdef Trie* trie = <Trie*>cnp.PyArray_DATA(table)
-        trie.nodes, trie.shift = <Node*>trie + 1, 64 - bits
-        for i in range(capacity):
+        trie.nodes, trie.shift = <Node*>trie + 1 + DIRECT, 64 - bits
+        trie.pairs = <uint8_t*>cnp.PyArray_DATA(self.pairs)
+        for i in range(-DIRECT if capacity else 0, capacity):
             if self.trie.nodes[i].key:
-                probe(trie, self.trie.nodes[i].key)[0] = self.trie.nodes[i]
+                node_for(trie, self.trie.nodes[i].key)[0] = self.trie.nodes[i]
         self.trie = trie
 
     def add(self, Strings words not None, weights):
@@ -108,7 +132,7 @@ cdef class Dictionary:
         cdef cnp.ndarray values = np.ascontiguousarray(weights, np.float64)
         if cnp.PyArray_SIZE(values) != words.count:
             raise ValueError("words and weights differ in length")
-        cdef Py_ssize_t i, at, depth
+        cdef Py_ssize_t i, at, depth, bit
         cdef Node root = Node(0, 0, 0, 0)
         cdef Node* node
         cdef uint32_t code
@@ -120,11 +144,14 @@ cdef class Dictionary:
                 code = read_char(words.spans[i].data, &at)
                 node.followers |= 1U << code % 32
                 key = child_key(node, depth, code)
-                node = probe(self.trie, key)
+                node = node_for(self.trie, key)
                 if not node.key:
                     self.count += 1
                     node[0] = Node(key, -INFINITY, self.count, 0)
                 depth += 1
+                if depth == 2:
+                    bit = hashed(key, 64 - PAIR_BITS)
+                    self.trie.pairs[bit >> 3] |= 1 << (bit & 7)
             node.weight = (<double*>cnp.PyArray_DATA(values))[i]
 
 
@@ -153,30 +180,39 @@ cdef class Model:
         self.arrays = row_of, rows
         self.row_of, self.rows = <int32_t*>cnp.PyArray_DATA(row_of), <double*>cnp.PyArray_DATA(rows)
 
+    cdef inline const double* emitted(self, const Cell* cell) noexcept nogil:
+        return self.rows + 4 * self.row_of[cell.code]
+
+    cdef inline double arrival(self, const Cell* before, int previous, int state) noexcept nogil:
+        return before.states[previous] + self.moves[previous][state]
+
     cdef void viterbi(self, Cell* cells, Py_ssize_t count) noexcept nogil:
         """Set the length of each word in its first cell."""
-        cdef double[4] scores, before
-        cdef const double* emitted = self.rows + 4 * self.row_of[cells[0].code]
+        cdef const double* emitted = self.emitted(cells)
         cdef double best, score
         cdef Py_ssize_t i, end = count
         cdef int state, previous, chosen
         for state in range(4):
-            scores[state] = self.starts[state] + emitted[state]
+            cells[0].states[state] = self.starts[state] + emitted[state]
         for i in range(1, count):
-            emitted = self.rows + 4 * self.row_of[cells[i].code]
-            before = scores
+            emitted = self.emitted(cells + i)
             for state in range(4):
-                best, chosen = NEVER, E
+                best = NEVER
                 for previous in range(4):
-                    score = before[previous] + self.moves[previous][state] + emitted[state]
-                    chosen += (score > best) * (previous - chosen)
+                    score = self.arrival(cells + i - 1, previous, state) + emitted[state]
                     best = score if score > best else best
-                scores[state], cells[i].came_from[state] = best, chosen
-        state = S if scores[S] > scores[E] else E
+                cells[i].states[state] = best
+        state = S if cells[count - 1].states[S] > cells[count - 1].states[E] else E
+        # Only the states on the best path need to know where they came from: the first that ties.
         for i in range(count - 1, 0, -1):
-            state = cells[i].came_from[state]
+            emitted, score, chosen = self.emitted(cells + i), cells[i].states[state], 0
+            for previous in range(3):
+                chosen += (chosen == previous) & (
+                    self.arrival(cells + i - 1, previous, state) + emitted[state] != score
+                )
+            state = chosen if score > NEVER else E
             cells[i].length = end - i
-            end = i if state == E or state == S else end
+            end += (state & 1) * (i - end)  # E and S end a word.
         cells[0].length = end
 
     cdef void regroup(self, Cell* cells, Py_ssize_t count) noexcept nogil:
@@ -212,29 +248,73 @@ cdef inline bint is_separator(uint32_t code) noexcept nogil:
     return code == 32 or code == 9 or code == 10 or code == 0xFF0C or code == 0x3002
 
 
-cdef void best_path(const Trie* trie, double lowest, Cell* cells, Py_ssize_t count) noexcept nogil:
-    """Set in each cell the length of the best word that starts there. One more cell must follow."""
-    cdef Py_ssize_t i, depth, length, most
+cdef inline uint64_t pair_key(const Cell* cell) noexcept nogil:
+    return <uint64_t>(cell[0].code + 1) << 21 | (cell[1].code + 1)
+
+
+cdef void find_pairs(const Trie* trie, double lowest, Cell* cells, Py_ssize_t count) noexcept nogil:
+    """Note the weight of each character, alone and with the next, and in `length` whether a longer
+    word may start there. Two more cells must follow.
+
+    No step waits for the one before, so the processor overlaps their cache misses.
+    """
     cdef const Node* node
-    cdef double best, score
-    cdef uint32_t code
+    cdef const Node* first
+    cdef Py_ssize_t i, bit
+    cdef uint64_t key
+    cdef double[2] weights = [lowest, 0]
+    cdef double[2] pair_weights = [-INFINITY, 0]
+    for i in range(count):
+        key = pair_key(cells + i)
+        bit = hashed(key, 64 - PAIR_BITS)
+        # The pairs that start no word all look at one place, where they find none.
+        cells[i].length = trie.pairs[bit >> 3] >> (bit & 7) & 1
+        cells[i].pair = trie.nodes + home(trie, key) * cells[i].length
+        prefetch(cells[i].pair)
+        prefetch(&cells[i].pair[1].followers)
+    for i in range(count):
+        node = node_for(trie, cells[i].code + 1)
+        # Indexing spares branches that the processor could not predict.
+        weights[1] = node.weight
+        cells[i].score = weights[(node.key != 0) & (node.weight > -INFINITY)]
+        key, first = pair_key(cells + i), cells[i].pair
+        first += (first.key != key) & (first.key != 0)
+        if cells[i].length & (first.key != key) & (
+            (first.key != 0) | (first == trie.nodes + (~0ULL >> trie.shift) + 1)
+        ):
+            first = node_for(trie, key)
+        pair_weights[1] = first.weight
+        cells[i].pair_weight = pair_weights[first.key == key]
+        cells[i].pair = first
+        cells[i].length = (first.key == key) & is_followed(first, cells[i + 2].code)
+        key = key << 21 | (cells[i + 2].code + 1)
+        prefetch(trie.nodes + home(trie, key * cells[i].length))
+
+
+cdef void best_path(const Trie* trie, Cell* cells, Py_ssize_t count) noexcept nogil:
+    """Set in each cell the length of the best word that starts there."""
+    cdef Py_ssize_t i, depth, length
+    cdef const Node* node
+    cdef double best = 0, score
     cells[count].score = 0
+    # No word reaches past the end.
+    cdef double after_next = -INFINITY
     for i in range(count - 1, -1, -1):
-        node = probe(trie, cells[i].code + 1)
-        score = node.weight if node.key and node.weight > -INFINITY else lowest
-        best = cells[i + 1].score + score
-        depth, length, most = 1, 1, min(count - i, LONGEST_WORD)
-        while depth < most:
-            code = cells[i + depth].code
-            if not node.followers >> code % 32 & 1:
-                break
-            node = probe(trie, child_key(node, depth, code))
-            if not node.key:
-                break
-            depth += 1
-            score = cells[i + depth].score + node.weight
-            length += (score > best) * (depth - length)
-            best = score if score > best else best
+        score, after_next = after_next + cells[i].pair_weight, best
+        best += cells[i].score
+        length = 1 + (score > best)
+        best = score if score > best else best
+        if cells[i].length:
+            node = cells[i].pair
+            for depth in range(2, min(count - i, LONGEST_WORD)):
+                if not is_followed(node, cells[i + depth].code):
+                    break
+                node = node_for(trie, child_key(node, depth, cells[i + depth].code))
+                if not node.key:
+                    break
+                score = cells[i + depth + 1].score + node.weight
+                length += (score > best) * (depth + 1 - length)
+                best = score if score > best else best
         cells[i].score, cells[i].length = best, length
 
 
@@ -254,33 +334,40 @@ cdef class Segmenter(Splitter):
         self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
     ) except -1 nogil:
         cdef const Trie* trie = NULL
-        cdef Py_ssize_t at = 0, count, start, i
-        cdef uint64_t pair
+        cdef Py_ssize_t at = 0, count, first, end
         cdef uint32_t code
-        cdef Cell* cells = <Cell*>reserve(scratch, (size + 1) * sizeof(Cell))
+        cdef Cell[256] few
+        cdef Cell* cells = few
+        if size >= 254:
+            cells = <Cell*>reserve(scratch, (size + 2) * sizeof(Cell))
         if self.dictionary is not None:
             trie = self.dictionary.trie
         while at < size:
-            count, pair = 0, 0
-            while True:
-                start = cells[count].start = at
-                if at >= size:
-                    break
-                code = read_char(text, &at)
-                if is_separator(code):
-                    break
-                cells[count].code = code
+            count = 0
+            while at < size:
+                cells[count].start = at
+                code = cells[count].code = read_char(text, &at)
+                if self.model is not None:
+                    prefetch(self.model.emitted(cells + count))
                 count += 1
-                pair = (pair << 21 | (code + 1)) & ((1ULL << 42) - 1)
-                if trie and code >= 0x80:
-                    prefetch(trie.nodes + home(trie, pair))
-            self.group(trie, cells, count)
-            i = 0
-            while i < count:
-                add_token(out, text, cells[i].start, cells[i + cells[i].length].start)
-                i += cells[i].length
-            if start < at:
-                add_token(out, text, start, at)
+                if count >= BATCH and is_separator(code):
+                    break
+            cells[count].start, cells[count].code, cells[count + 1].code = at, 0, 0
+            if trie:
+                find_pairs(trie, self.dictionary.lowest, cells, count)
+            first = 0
+            while first < count:
+                end = first
+                while end < count and not is_separator(cells[end].code):
+                    end += 1
+                self.group(trie, cells + first, end - first)
+                cells[end].length = 1
+                first = end + 1
+            first = 0
+            while first < count:
+                end = first + cells[first].length
+                add_token(out, text, cells[first].start, cells[end].start)
+                first = end
         return 0
 
     cdef inline void group(self, const Trie* trie, Cell* cells, Py_ssize_t count) noexcept nogil:
@@ -288,7 +375,7 @@ cdef class Segmenter(Splitter):
         if trie == NULL:
             self.model.regroup(cells, count)
             return
-        best_path(trie, self.dictionary.lowest, cells, count)
+        best_path(trie, cells, count)
         while self.model is not None and i < count:
             end = i
             while end < count and cells[end].length == 1:

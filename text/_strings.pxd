@@ -41,6 +41,7 @@ cdef class Splitter:
     cdef int cut(
         self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
     ) except -1 nogil
+    cdef int cut_all(self, Strings texts, Strings out, int64_t* ends) except -1 nogil
     cpdef Strings split(self, Strings texts)
 
 
@@ -94,6 +95,15 @@ cdef inline uint64_t load_word(const uint8_t* data) noexcept nogil:
     cdef uint64_t word
     memcpy(&word, data, 8)
     return word
+
+
+cdef inline uint64_t load_start(const uint8_t* data, Py_ssize_t size) noexcept nogil:
+    """Load a word, with zeros in place of all but the first `size` bytes, from -8 to 16."""
+    cdef const char* keep = (
+        b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+        b"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+    )
+    return load_word(data) & load_word(<const uint8_t*>keep + 16 - size)
 
 
 cdef inline bint eight_ascii(const uint8_t* data) noexcept nogil:

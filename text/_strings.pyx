@@ -9,12 +9,13 @@ from cpython.unicode cimport (
     PyUnicode_GET_LENGTH,
     PyUnicode_KIND,
 )
-from libc.stdint cimport INT32_MAX, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport INT32_MAX, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 
 import numpy as np
 
 from sporeform.core.deferred import Deferred
+from sporeform.core.operation import TensorOperation
 
 cnp.import_array()
 
@@ -94,8 +95,7 @@ cdef int64_t* start_rows(Strings out, Py_ssize_t rows) except NULL:
 cdef int encode(const unit* codes, Py_ssize_t length, Strings out) except -1 nogil:
     """Add one string to `out`."""
     cdef Py_ssize_t begin = out.text.size, done = 0, step, size, i
-    cdef uint32_t code
-    cdef unit seen
+    cdef uint32_t code, seen, is_long
     cdef uint8_t* target
     while done < length:
         step, seen = min(length - done, 256), 0
@@ -105,6 +105,15 @@ cdef int encode(const unit* codes, Py_ssize_t length, Strings out) except -1 nog
             target, size = reserve(&out.text, step), step
             for i in range(step):
                 target[i] = codes[done + i]
+        elif seen < 0x800:
+            # Accents come at random, so this loop does without branches.
+            target, size = reserve(&out.text, 2 * step), 0
+            for i in range(step):
+                code = codes[done + i]
+                is_long = <uint32_t>(0x7F - code) >> 31
+                target[size] = code ^ -is_long & (code ^ (0xC0 | code >> 6))
+                target[size + 1] = 0x80 | code & 63
+                size += 1 + is_long
         else:
             target, size = reserve(&out.text, 4 * step), 0
             for i in range(step):
@@ -198,6 +207,18 @@ cpdef Strings convert(value):
     return None
 
 
+def call_tokenizer(op, *inputs):
+    """Be a tokenizer's ``__call__``, since the general path takes longer than cutting a line."""
+    if len(inputs) != 1 or type(inputs[0]) is not str or op.with_offsets:
+        return TensorOperation.__call__(op, *inputs)
+    try:
+        text = convert(inputs[0])
+    except TypeError as error:
+        raise op._error(str(error), TypeError) from None
+    tokens = op._split(text)
+    return (<Strings>tokens).array() if type(tokens) is Strings else tokens
+
+
 def concatenate(list parts):
     """Copy the strings of all parts into one 1-D array, which keeps none of them alive."""
     cdef Strings out = new_strings(None), part
@@ -214,47 +235,58 @@ def concatenate(list parts):
     return out
 
 
+cdef inline uint64_t continuations(uint64_t word) noexcept nogil:
+    """Return 1 in each byte that continues a character."""
+    return (word & ~(word << 1)) >> 7 & 0x0101010101010101ULL
+
+
 cdef inline Py_ssize_t count_chars(const Span* span) noexcept nogil:
     cdef uint32_t found = 0, i
+    cdef uint64_t marks
+    if span.size <= 16:
+        marks = continuations(load_start(span.data, span.size))
+        marks += continuations(load_start(span.data + 8, <Py_ssize_t>span.size - 8))
+        return span.size - (marks * 0x0101010101010101ULL >> 56)
     for i in range(span.size):
         found += not continues(span.data[i])
     return found
 
 
-cdef inline void decode(const Span* span, uint32_t* out, Py_ssize_t width) noexcept nogil:
-    cdef const uint8_t* data = span.data
-    cdef Py_ssize_t size = span.size, at = 0, _k
-    cdef uint32_t* end = out + width
-    cdef uint8_t[16] run
-    while at < size and out < end:
-        if at + 16 <= size and out + 16 <= end and (
-            eight_ascii(data + at) and eight_ascii(data + at + 8)
-        ):
-            # The copy tells the compiler that the stores cannot change the source.
-            memcpy(run, data + at, 16)
-            for _k in range(16):
-                out[_k] = run[_k]
-            at += 16
-            out += 16
-        else:
-            out[0] = read_char(data, &at)
-            out += 1
+cdef inline void widen(uint64_t word, uint32_t* out) noexcept nogil:
+    cdef uint8_t[8] run
+    cdef int i
+    memcpy(run, &word, 8)
+    for i in range(8):
+        out[i] = run[i]
 
 
 cdef Py_ssize_t widest(const Span* spans, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t width = 1, i
     for i in range(count):
-        if spans[i].size > width:
-            width = max(width, count_chars(spans + i))
+        width = max(width, count_chars(spans + i))
     return width
 
 
 cdef void decode_all(
     const Span* spans, Py_ssize_t count, uint32_t* out, Py_ssize_t width
 ) noexcept nogil:
-    cdef Py_ssize_t i
+    """Fill rows of zeros. Stores of eight may spill zeros into the next row, but never past all."""
+    cdef const uint32_t* end = out + count * width
+    cdef const uint8_t* data
+    cdef uint32_t* target
+    cdef Py_ssize_t i, at, size
+    cdef uint64_t word
     for i in range(count):
-        decode(spans + i, out + i * width, width)
+        data, size, target, at = spans[i].data, spans[i].size, out + i * width, 0
+        while at < size and target < end:
+            if data[at] < 0x80 and target + 8 <= end:
+                word = load_start(data + at, min(size - at, 8))
+                if not word & 0x8080808080808080ULL:
+                    widen(word, target)
+                    at, target = at + 8, target + 8
+                    continue
+            target[0] = read_char(data, &at)
+            target += 1
 
 
 cdef cnp.ndarray to_array(const Span* spans, Py_ssize_t count, int ndim):
@@ -360,21 +392,29 @@ cdef class Splitter:
             raise TypeError("texts is None")
         cdef Strings out = new_strings(texts)
         cdef int64_t* ends = start_rows(out, texts.count) if texts.shape else NULL
-        cdef Buffer scratch = Buffer(NULL, 0, 0)
-        cdef Py_ssize_t i, before, size = 0
-        try:
+        # Handing over the GIL would take longer than a short line does.
+        if texts.count == 1 and texts.spans[0].size < 256:
+            self.cut_all(texts, out, ends)
+        else:
             with nogil:
-                for i in range(texts.count):
-                    size += texts.spans[i].size
-                grow_spans(out, max(size // 4 + texts.count, 40))
-                for i in range(texts.count):
-                    before = out.count
-                    self.cut(texts.spans[i].data, texts.spans[i].size, out, &scratch)
-                    if out.count == before:
-                        add_token(out, texts.spans[i].data, 0, 0)
-                    if ends:
-                        ends[i] = out.count
-        finally:
-            free(scratch.data)
+                self.cut_all(texts, out, ends)
         out.shape = (out.count,)
         return out
+
+    cdef int cut_all(self, Strings texts, Strings out, int64_t* ends) except -1 nogil:
+        cdef Buffer scratch = Buffer(NULL, 0, 0)
+        cdef Py_ssize_t i, before, size = 0
+        for i in range(texts.count):
+            size += texts.spans[i].size
+        grow_spans(out, max(size // 4 + texts.count, 40))
+        try:
+            for i in range(texts.count):
+                before = out.count
+                self.cut(texts.spans[i].data, texts.spans[i].size, out, &scratch)
+                if out.count == before:
+                    add_token(out, texts.spans[i].data, 0, 0)
+                if ends:
+                    ends[i] = out.count
+        finally:
+            free(scratch.data)
+        return 0

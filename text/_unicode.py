@@ -11,6 +11,8 @@ from sporeform.text._splitters import ALONE, DIGIT, SCRIPT, SPACE
 
 Form = Literal["NONE", "NFC", "NFKC", "NFD", "NFKD", "fold", "bert"]
 
+# The planes from here up hold only ideographs, tags and private use.
+_CASED_OR_COMPOSED = 0x20000
 # What BERT counts as punctuation, and as Chinese.
 _STANDS_ALONE = (
     r"[!-/:-@\[-`{-~\p{P}\u3400-\u4DBF\u4E00-\u9FFF\uF900-\uFAFF"
@@ -49,6 +51,16 @@ def scripts() -> CharTable:
 
 
 @functools.cache
+def unfoldings() -> dict[str, str]:
+    """Map each result of case folding to the other characters that fold to it."""
+    found: dict[str, str] = {}
+    for char in map(chr, range(_CASED_OR_COMPOSED)):
+        if (folded := char.casefold()) != char:
+            found[folded] = found.get(folded, "") + char
+    return found
+
+
+@functools.cache
 def _combining_classes() -> CharTable:
     return CharTable(unicodedata.combining)
 
@@ -57,8 +69,8 @@ def _combining_classes() -> CharTable:
 def _composition() -> tuple[Composer, frozenset[str]]:
     """Return the pairs that compose, and the characters that can be second in one."""
     triples = []
-    # The planes above hold ideographs, tags and private use, none of which is composed.
-    for code, spelled in enumerate(map(unicodedata.decomposition, map(chr, range(0x20000)))):
+    chars = map(chr, range(_CASED_OR_COMPOSED))
+    for code, spelled in enumerate(map(unicodedata.decomposition, chars)):
         if " " in spelled and spelled[0] != "<" and unicodedata.is_normalized("NFC", chr(code)):
             first, second = (int(part, 16) for part in spelled.split())
             triples.append((first, second, code))

@@ -4,7 +4,7 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport calloc, free
-from libc.string cimport memcmp, memset
+from libc.string cimport memcmp
 
 from sporeform.text._strings cimport (
     Span,
@@ -12,6 +12,7 @@ from sporeform.text._strings cimport (
     add_span,
     continues,
     grow_spans,
+    load_start,
     load_word,
     new_strings,
     rows_of,
@@ -22,17 +23,12 @@ import numpy as np
 
 cnp.import_array()
 
-# Read from index 16 - n, this keeps the first n of 16 bytes.
-cdef uint8_t[32] KEEP
-memset(KEEP, 0xFF, 16)
-
 
 cdef inline uint64_t make_key(const uint8_t* data, Py_ssize_t size, Slot* key) noexcept nogil:
     """Fill in the start of a slot, and return the word's hash, whose top bits are the best."""
-    cdef const uint8_t* keep = KEEP + 16 - min(size, 16)
     cdef Py_ssize_t at = 16
-    key.low = load_word(data) & load_word(keep)
-    key.high = load_word(data + 8) & load_word(keep + 8)
+    key.low = load_start(data, min(size, 16))
+    key.high = load_start(data + 8, min(size, 16) - 8)
     cdef uint64_t value = (key.low + size) * 0x9E3779B97F4A7C15ULL
     value = (value ^ value >> 32 ^ key.high) * 0xD6E8FEB86659FD93ULL
     while at < size:

@@ -43,6 +43,7 @@ _PATTERNS = r"""
 [\p{L}-[b]]+ [\p{L}&&[^a-m]]+ [\w--\d]+ [a-[b]] []a] [a||b~~c] [^\s\p{Han}]{2,3} \y|\. \p{Han}+?
 (?<=a)\w (?<!\w)\w(?=\w) (?>\w+)s \w++\W (?:un){2,}?u (un|la)+ (a|e)(?!\s) (?x)a\x20#c \d{2}
 (?i)ss|THE (?i:c)af (?<n>\w)\k<n> (\w)\1 (?<=the|a.)\s (?i)\bs* (a*)*b (?=(\w))\w \w+\s+$
+(?i)\b(the|ß|fi|É)\b (?i)[a-cß]+ (?i)[^a-z] (?i)s(?-i)t (?i)(\w)\1 (x)?\1a (?i)\p{Lu}+
 """
 PATTERNS = [*_PATTERNS.split(), ""]
 

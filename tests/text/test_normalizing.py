@@ -1,0 +1,55 @@
+import random
+import unicodedata
+
+import pytest
+
+from sporeform import text
+
+ASSIGNED = [c for c in map(chr, range(1, 0x20000)) if unicodedata.category(c) not in "Cn Cs Co"]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFKC", "NFD", "NFKD"])
+def test_forms_equal_pythons_on_clusters_of_marks(form):
+    rng = random.Random(0)
+    marks = [char for char in ASSIGNED if unicodedata.combining(char)]
+    composed = [char for char in ASSIGNED if unicodedata.decomposition(char)] + list("가각한")
+    pools = [
+        marks,
+        composed,
+        [unicodedata.normalize("NFD", char) for char in composed],
+        "ae \u11a8",
+    ]
+    lines = ["".join(rng.choice(rng.choice(pools)) for _ in range(9)) for _ in range(3000)]
+    lines += ["".join(composed), "a" + "".join(rng.choices(marks, k=200))]
+    op = text.NormalizeUTF8(text.NormalizeForm[form])
+    assert [op(line).item() for line in lines] == [unicodedata.normalize(form, s) for s in lines]
+
+
+def test_a_million_marks_are_put_in_order():
+    result = text.NormalizeUTF8(text.NormalizeForm.NFD)("x" + "\u0301\u0323" * 500_000)
+    assert result.item() == "x" + "\u0323" * 500_000 + "\u0301" * 500_000
+
+
+@pytest.mark.parametrize(
+    ("markup", "plain"),
+    [
+        ("Red Rover 12", "red rover one two"),
+        ("{{x}}", ""),
+        ("#REDIRECT [[a]]", ""),
+        ("a <b>gone</b> c\nd", "a c d"),
+        ("a&lt;ref&gt;note&lt;/ref&gt; &lt;i&gt;b &amp;nbsp;c", "a b c"),
+        ("[http://x.org site] [[a|b]] [[de:Haus]] [[category:cats|z]]", "site b cats"),
+        ("[[image:a.png|thumb|left|200px|A café]] {table}", "a caf"),
+    ],
+)
+def test_wikipedia_filter_follows_the_text8_rules(markup, plain):
+    assert text.FilterWikipediaXML()(markup).item() == plain
+
+
+def test_wikipedia_filter_takes_every_element():
+    assert text.FilterWikipediaXML()(["one", "two"]).tolist() == ["one", "two"]
+
+
+@pytest.mark.parametrize("opening", ["<", "&lt;", "[[", "{{", "&", "[[:"])
+def test_wikipedia_filter_gets_through_markup_that_never_closes(opening):
+    assert text.FilterWikipediaXML()(opening * 300_000 + " end").item() == "end"

@@ -1,0 +1,75 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sporeform import text
+from sporeform.text import _programs
+
+
+def test_rows_are_replaced_separately():
+    assert text.RegexReplace("a", "x")(["ab", "ca", "d"]).tolist() == ["xb", "cx", "d"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "given", "expected"),
+    [
+        (r"\X", "ae\u0301", "--"),
+        (r"(?w)\b", "ab", "-ab-"),
+        (r"\N{DIGIT ONE}", "a1", "a-"),
+        ("(?i)sss", "ßs sß ßß SſS", "- - ßß -"),
+    ],
+)
+def test_unicode_features_match(pattern, given, expected):
+    assert text.RegexReplace(pattern, "-")(given).item() == expected
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["(?P<n>a)", "a{,2}", "{", "a}", "(?<=a+)b", "(", ")", "[a", "*", "a**", "\\", r"\pL"]
+    + [r"\p{Nothing}", r"\2", r"\k<n>", "[z-a]", "a{3,2}", r"\x{110000}", "(" * 2000],
+    ids=lambda pattern: pattern[:12],
+)
+def test_bad_pattern_fails_at_the_first_call(pattern):
+    for op in (text.RegexReplace(pattern, ""), text.RegexTokenizer("a", pattern)):
+        with pytest.raises(RuntimeError, match="is not a valid pattern"):
+            op("a")
+
+
+@pytest.mark.parametrize("replacement", ["$", "$1", "${n}", "$x"])
+def test_bad_replacement_fails_once_something_matches(replacement):
+    op = text.RegexReplace("a", replacement)
+    assert op("b").item() == "b"
+    with pytest.raises(RuntimeError, match="names no group"):
+        op("a")
+
+
+def test_a_failing_pattern_passes_over_a_long_word_once():
+    word = "a" * 10**6
+    assert text.RegexReplace(r"(\w+)@", "")(word).item() == word
+
+
+def test_endless_backtracking_is_an_error():
+    with pytest.raises(RuntimeError, match="RegexTokenizer: the pattern backtracks too much"):
+        text.RegexTokenizer("(?:a+)+b")("a" * 60)
+
+
+ATOMS = st.sampled_from(["a", "é", ".", "[ab]", r"\s", "[^a]", "(?i:É)", "(?i:ss)"])
+ANCHORS = st.sampled_from(["^", "$", r"\b", "(?<=a)", "(?<!é)", "(?=b)", "(?!ab)"])
+COUNTS = st.sampled_from(["", "", "*", "+", "?", "*?", "+?", "??", "++", "{2}", "{1,2}", "{0,2}?"])
+
+
+def _grow(parts):
+    opening = st.sampled_from(["(", "(?:", "(?>"])
+    group = st.builds("{}{}|{}){}".format, opening, parts, parts, COUNTS)
+    return group | st.builds("{}{}{}".format, parts, ANCHORS | parts, parts)
+
+
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(st.recursive(st.builds("{}{}".format, ATOMS, COUNTS), _grow, max_leaves=5))
+def test_our_matcher_agrees_with_the_regex_package(pattern):
+    lines = ["", "aab éab\n", "ba Éa sS", "éé b\na"]
+    replacement = "<$0$1>" if "(" in pattern.replace("(?", "") else "<$0>"
+    ours = text.RegexReplace(pattern, replacement)(lines).tolist()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_programs, "matcher", lambda *arguments: None)
+        assert text.RegexReplace(pattern, replacement)(lines).tolist() == ours
