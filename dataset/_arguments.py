@@ -6,6 +6,17 @@ from sporeform.core import rules
 
 Names = str | Sequence[str]
 
+
+class _Callable(rules.Rule):
+    wanted = "a function"
+
+    def check(self, value: object) -> object:
+        if not callable(value):
+            raise TypeError
+        return value
+
+
+FUNCTION = _Callable()
 NUM_SAMPLES = rules.OrNone(rules.Int(0, 2**63 - 1))
 _NAME = rules.Where(rules.Instance(str), len, "not empty")
 _NAMES = rules.Either(

@@ -27,6 +27,8 @@ class Scope:
         self.watch: Callable[[Any], Any] | None = None
         #: How many rows the consumer has taken, and whether it has seen their end.
         self.given, self.finished = 0, False
+        #: How many of the source's next rows each of those holds; 0 if there is no such rule.
+        self.stride = 0
         self.closed = False
         self.on_close: list[Callable[[], None]] = []
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 
 from sporeform.dataset._engine.rows import Rows, compute_all
 from sporeform.dataset._engine.runs import Run, join
+from sporeform.dataset._engine.turns import Line, Turn
 
 #: A task should last this long: far longer than waking a thread, yet short enough to share evenly.
 TASK_SECONDS = 0.002
@@ -35,13 +36,14 @@ class _Pool:
     def __init__(self, runs: Iterator[Run], workers: int) -> None:
         self.workers = workers
         self.jobs: collections.deque[_Job] = collections.deque()
-        self.tasks: queue.SimpleQueue[tuple[_Job, Callable[[], None] | None, float] | None]
+        self.tasks: queue.SimpleQueue[tuple[_Job, Callable[[], None] | None, float, Turn] | None]
         self.tasks = queue.SimpleQueue()
         self.lock = threading.Lock()
         # Wake-up calls. Unlike a Condition's, they are safe to send from a finaliser.
         self.progress: queue.SimpleQueue[None] = queue.SimpleQueue()
         self.room: queue.SimpleQueue[None] = queue.SimpleQueue()
         self.stopped = False
+        self.line = Line()
         self.seconds_per_row = TASK_SECONDS
         for _ in range(workers):
             self._start(self._work)
@@ -53,7 +55,7 @@ class _Pool:
         thread.start()
 
     def stop(self) -> None:
-        self.stopped = True
+        self.stopped = self.line.stopped = True
         self.room.put(None)
         for _ in range(self.workers):
             self.tasks.put(None)
@@ -100,7 +102,7 @@ class _Pool:
         self.jobs.append(job)
         weight = run.weight / job.parts
         for part in parts or [None]:  # type: ignore[list-item]
-            self.tasks.put((job, part, weight))
+            self.tasks.put((job, part, weight, Turn(self.line)))
 
     def _is_full(self) -> bool:
         ahead = list(self.jobs)
@@ -108,7 +110,8 @@ class _Pool:
 
     def _work(self) -> None:
         while not self.stopped and (task := self.tasks.get()):
-            self._do(*task)
+            with task[3]:
+                self._do(*task[:3])
             del task
 
     def _do(self, job: _Job, part: Callable[[], None] | None, weight: float) -> None:
@@ -154,20 +157,6 @@ class Executor:
                 pool.room.put(None)
                 return job.run, job.rows
             pool.progress.get()
-
-
-def computed_runs(runs: Iterator[Run], workers: int) -> Iterator[Run]:
-    """Compute rows now, for a stage that needs their values or must see them in order."""
-    for run, rows in Executor(runs, workers):
-        yield from settled(run, rows)
-
-
-def settled(run: Run, rows: Rows) -> Iterator[Run]:
-    """Yield the computed `rows` of `run` as a run, and then raise their failure, if any."""
-    if rows.size:
-        yield run.with_rows(rows)
-    if rows.failure:
-        raise rows.failure
 
 
 _threads: weakref.WeakKeyDictionary[threading.Thread, _Pool] = weakref.WeakKeyDictionary()

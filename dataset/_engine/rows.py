@@ -1,5 +1,7 @@
 """Rows in flight, held by column."""
 
+import copy
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from sporeform.core.operation import Block, Values
 #: One value per row, or a block whose first axis counts rows. An array that a source keeps is
 #: read-only; any other value belongs to its row.
 Column = list[Any] | Block
+_OBJECT_BYTES = 128
 
 
 class Rows(NamedTuple):
@@ -23,6 +26,12 @@ class Rows(NamedTuple):
 
     def tuples(self) -> list[Values]:
         return list(zip(*map(values, self.columns), strict=True)) if self.size else []
+
+    def head(self, size: int, failure: Exception | None) -> "Rows":
+        """Return the first `size` rows, cut short by `failure` if there are more."""
+        if size == self.size:
+            return Rows(self.columns, size, failure)
+        return Rows([values(column)[:size] for column in self.columns], size, failure)
 
 
 def values(column: Column) -> list[Any]:
@@ -65,3 +74,29 @@ def compute_all(rows: Rows, keys: object = None) -> Rows:
     """The last step of any run: leave nothing deferred."""
     done = each(lambda row: tuple(map(computed, row)), rows.tuples())
     return done._replace(failure=done.failure or rows.failure)
+
+
+def undeferred(rows: Rows) -> Rows:
+    """Like `compute_all`, but rows that defer nothing stay as they are."""
+    for column in rows.columns:
+        kinds = set(map(type, column)) if isinstance(column, list) else {type(column)}
+        if any(issubclass(kind, Deferred) for kind in kinds):
+            return compute_all(rows)
+    return rows
+
+
+def lent(value: Any) -> Any:
+    """Return a value that is kept for later, in a form that its reader cannot spoil."""
+    if not isinstance(value, np.ndarray):
+        return copy.deepcopy(value)
+    view = value.view()
+    view.flags.writeable = False
+    return view
+
+
+def size_in_bytes(value: Any) -> int:
+    """Estimate the memory of computed values, in any lists, tuples and dicts."""
+    if isinstance(value, list | tuple | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return _OBJECT_BYTES + sum(map(size_in_bytes, items))
+    return _OBJECT_BYTES + value.nbytes if isinstance(value, np.ndarray) else sys.getsizeof(value)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,21 @@ from sporeform.core.deferred import Array
 from sporeform.dataset._engine.rows import Rows, each
 
 Keys = NDArray[np.uint64]
-#: Row-wise work. It gets at least one row, and each row's random key. It returns as many rows, or
-#: fewer and a failure.
-Step = Callable[[Rows, Keys], Rows]
+
+
+class Step(Protocol):
+    """Row-wise work. Runs whose steps are equal can be joined."""
+
+    def __call__(self, rows: Rows, keys: Keys, /) -> Rows:
+        """Given at least one row and their random keys, return as many, or fewer and a failure."""
 
 
 class RowError(RuntimeError):
     """A row could not be made. The message says where it came from."""
+
+
+class WorkerError(RowError):
+    """A worker process has died. It is no row's fault, so it is never skipped."""
 
 
 class Reader:
@@ -86,10 +94,6 @@ class Run:
 
     def blame(self, position: int, error: Exception) -> RowError:
         return row_error(self.origin(position), error)
-
-    def with_rows(self, rows: Rows) -> "Run":
-        """Return a run of the computed `rows`, which are this run's first, with the same keys."""
-        return held(rows.tuples(), map(self.origin, range(rows.size)), self.keys[: rows.size])
 
 
 def row_error(origin: str, error: Exception) -> RowError:

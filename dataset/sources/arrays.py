@@ -35,9 +35,10 @@ def _as_column(owner: str, name: str, data: Any) -> Array:
 
 
 class _InMemory(ArraySource):
-    """A subclass sets `_data`."""
+    """A subclass calls `_hold`."""
 
-    _data: list[Array]
+    def _hold(self, data: list[Array]) -> None:
+        self._data, self._regular = data, all(array.dtype != object for array in data)
 
     @property
     def _arrays(self) -> list[Array]:
@@ -93,7 +94,7 @@ class NumpySlicesDataset(_InMemory):
             raise ValueError(f"{name}: got {len(names)} name(s) for {len(columns)} column(s)")
         order = num_samples, shuffle, sampler, num_shards, shard_id
         super().__init__(names, num_parallel_workers, choose_sampler(name, *order, ValueError))
-        self._data = [_as_column(name, *pair) for pair in zip(names, columns, strict=True)]
+        self._hold([_as_column(name, *pair) for pair in zip(names, columns, strict=True)])
         lengths = [len(column) for column in self._data]
         if min(lengths) != max(lengths) or not lengths[0]:
             raise ValueError(f"{name}: columns must be equally long and not empty, got {lengths}")
@@ -117,7 +118,7 @@ class PaddedDataset(_InMemory):
         if any(row.keys() != rows[0].keys() for row in rows):
             raise ValueError(f"{name}: all samples must have the keys {list(names)}")
         super().__init__(names, 1, SequentialSampler())
-        self._data = [objects(copy.deepcopy(as_value(row[key])) for row in rows) for key in names]
+        self._hold([objects(copy.deepcopy(as_value(row[key])) for row in rows) for key in names])
 
 
 class RandomDataset(IndexedSource):
@@ -149,7 +150,8 @@ class RandomDataset(IndexedSource):
         shard_id: int | None = None,
     ) -> None:
         name = type(self).__name__
-        self._rng = rng = seeding.eager_stream()
+        rng = seeding.eager_stream()
+        self._key = rng.key
         rules.require(name, "total_rows", total_rows, rules.OrNone(rules.Int(0)))
         if schema is None:
             layouts = {f"c{i}": _random_layout(rng) for i in range(rng.integer(1, 4))}
@@ -170,7 +172,7 @@ class RandomDataset(IndexedSource):
         return each(self._row, items.tolist())
 
     def _row(self, index: int) -> Values:
-        rng = self._rng.fork(index).numpy()
+        rng = Stream(self._key).fork(index).numpy()
         return tuple(_random_array(rng, *layout) for layout in self._layouts)
 
 
@@ -187,7 +189,7 @@ def read_schema(owner: str, schema: Any) -> tuple[dict[str, Layout], int | None]
     if isinstance(schema, str | os.PathLike):
         from sporeform import dataset
 
-        schema = vars(dataset)["Schema"](schema)
+        schema = getattr(dataset, "Schema")(schema)  # noqa: B009
     if not hasattr(schema, "to_json"):
         raise TypeError(f"{owner}: schema must be a Schema or a path, got {schema!r}")
     content = json.loads(schema.to_json())

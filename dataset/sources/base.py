@@ -2,7 +2,6 @@
 
 import copy
 import os
-import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -15,10 +14,17 @@ from sporeform.dataset import config
 from sporeform.dataset._arguments import positions
 from sporeform.dataset._dataset import Dataset
 from sporeform.dataset._engine.epoch import Epoch
-from sporeform.dataset._engine.executor import MAX_TASK_ROWS, TASK_SECONDS
 from sporeform.dataset._engine.rows import Rows, values
-from sporeform.dataset._engine.runs import Reader, Run, objects
-from sporeform.dataset.samplers import BuiltinSampler, Candidates, as_sampler
+from sporeform.dataset._engine.runs import Reader, Run
+from sporeform.dataset.samplers import (
+    BuiltinSampler,
+    Candidates,
+    RandomSampler,
+    SequentialSampler,
+    SubsetSampler,
+    as_sampler,
+)
+from sporeform.dataset.stages.selecting import pinned
 
 _SCAN_ROWS = 256
 
@@ -31,6 +37,8 @@ def existing_folder(owner: str, path: Any) -> str:
 
 class Source(Dataset, Reader):
     """A dataset that reads its own rows."""
+
+    _stride = 1
 
     def __init__(self, names: Iterable[str], workers: int | None) -> None:
         self._name = type(self).__name__
@@ -54,6 +62,8 @@ class IndexedSource(Source):
         sampler: What `choose_sampler` makes of the source's arguments.
     """
 
+    #: Whether this instance can be read by index; a `GeneratorDataset` may be a stream.
+    _indexed = True
     #: The number of rows in an epoch, and the length and samplers that it was found for.
     _counted: tuple[int, object] = (0, None)
 
@@ -96,6 +106,18 @@ class IndexedSource(Source):
     def _settings(self) -> object:
         return super()._settings(), self._length(), self.sampler._lineage()
 
+    def _parts_at(self, chosen: list[Array], seed: int) -> list[Dataset]:
+        """Each part is a source again, so that it can take a sampler."""
+        if not self._indexed:
+            return super()._parts_at(chosen, seed)
+        indices = self._indices(pinned(Epoch.for_query(), seed))
+        parts: list[Dataset] = []
+        for places in chosen:
+            parts.append(part := copy.copy(self))
+            order = RandomSampler() if self.is_shuffled() else SequentialSampler()
+            part.sampler = _stacked(order, SubsetSampler(indices[places]))
+        return parts
+
     def is_shuffled(self) -> bool:
         """Tell whether the order of rows may change from epoch to epoch."""
         return self.sampler.is_shuffled()
@@ -113,7 +135,7 @@ class IndexedSource(Source):
             >>> [x.item() for x, in data.create_tuple_iterator(output_numpy=True)]
             [7, 5]
         """
-        self.sampler = _stacked(as_sampler("add_sampler", new_sampler), self.sampler)
+        self._put_sampler("add_sampler", new_sampler, self.sampler)
 
     def use_sampler(self, new_sampler: Any) -> None:
         """Replace the sampler that was added last. A part from `split` keeps its rows.
@@ -124,7 +146,12 @@ class IndexedSource(Source):
             >>> [x.item() for x, in data.create_tuple_iterator(output_numpy=True)]
             [8, 9]
         """
-        self.sampler = _stacked(as_sampler("use_sampler", new_sampler), self.sampler.child_sampler)
+        self._put_sampler("use_sampler", new_sampler, self.sampler.child_sampler)
+
+    def _put_sampler(self, owner: str, top: Any, bottom: BuiltinSampler | None) -> None:
+        if not self._indexed:
+            raise ValueError(f"{owner}: only a source with __getitem__ takes samplers")
+        self.sampler = _stacked(as_sampler(owner, top), bottom)
 
 
 def _stacked(top: BuiltinSampler, bottom: BuiltinSampler | None) -> BuiltinSampler:
@@ -139,6 +166,9 @@ def _stacked(top: BuiltinSampler, bottom: BuiltinSampler | None) -> BuiltinSampl
 class ArraySource(IndexedSource):
     """A source held in memory. A subclass defines `_arrays`: one contiguous array per column."""
 
+    #: Whether no array holds objects.
+    _regular = True
+
     @property
     def _arrays(self) -> list[Array]:
         raise NotImplementedError
@@ -151,32 +181,3 @@ class ArraySource(IndexedSource):
 
     def _read(self, items: Array) -> Rows:
         return Rows([Gather(array, items) for array in self._arrays], len(items))
-
-
-def streamed(reader: Reader, items: Iterable[Any], epoch: Epoch, first: int = 0) -> Iterator[Run]:
-    """Group a stream's items into runs for `reader`. Items from a slow stream do not wait.
-
-    Args:
-        first: The index of the first item in the whole source, where this is a later shard.
-    """
-    position = 0
-    waiting: list[Any] = []
-
-    def run() -> Run:
-        indices = np.arange(first + position, first + position + len(waiting), dtype=np.int64)
-        return Run(reader, objects(waiting), epoch.row_keys(indices, position))
-
-    deadline = time.perf_counter() + TASK_SECONDS
-    try:
-        for item in items:
-            waiting.append(item)
-            if len(waiting) == MAX_TASK_ROWS or time.perf_counter() > deadline:
-                yield run()
-                position += len(waiting)
-                waiting, deadline = [], time.perf_counter() + TASK_SECONDS
-    except Exception:
-        if waiting:
-            yield run()
-        raise
-    if waiting:
-        yield run()

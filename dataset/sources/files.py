@@ -71,6 +71,7 @@ class FileSource(Source):
 
     #: Whether shards are consecutive runs of equally many rows. If not, they get whole files.
     _equal_shards = True
+    _sized = False
 
     def __init__(
         self,

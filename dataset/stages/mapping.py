@@ -3,19 +3,21 @@
 import functools
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sporeform.core import rules
-from sporeform.core.chain import TRANSFORMS, Chain, Function, OnColumn, flatten, leaves
-from sporeform.core.operation import Values
+from sporeform.core.chain import TRANSFORMS, Chain, Function, OnColumn, flatten, leaves, takes_pil
+from sporeform.core.deferred import resolved
+from sporeform.core.operation import TensorOperation, Values
 from sporeform.core.streams import Stream, Streams
-from sporeform.dataset import config
 from sporeform.dataset._arguments import Names, column_names, positions
 from sporeform.dataset._dataset import Dataset, Stage
+from sporeform.dataset._engine._intake import owned
 from sporeform.dataset._engine.epoch import Epoch
-from sporeform.dataset._engine.executor import computed_runs, settled
-from sporeform.dataset._engine.rows import Rows, as_value, compute_all, each, values
-from sporeform.dataset._engine.runs import Keys, Run
+from sporeform.dataset._engine.global_random import Borrower
+from sporeform.dataset._engine.hosting import Host
+from sporeform.dataset._engine.rows import Rows, as_value, each, values
+from sporeform.dataset._engine.runs import Keys, Run, Step
 
 T = TypeVar("T")
 
@@ -30,22 +32,66 @@ def place(columns: Sequence[T], inputs: Sequence[int], outputs: Sequence[T]) -> 
     return placed
 
 
-class _MapStep:
-    def __init__(self, chain: Chain, inputs: list[int], outputs: Sequence[str], salt: int) -> None:
-        self.chain, self.inputs, self.outputs, self.salt = chain, inputs, outputs, salt
+def placed_names(
+    owner: str, names: Sequence[str], inputs: Sequence[str], outputs: Sequence[str]
+) -> tuple[str, ...]:
+    """Return the column names once `inputs` have become `outputs`."""
+    placed = tuple(place(names, positions(owner, inputs, names), outputs))
+    if len(set(placed)) < len(placed):
+        raise RuntimeError(f"{owner}: output_columns {list(outputs)} would replace another column")
+    return placed
+
+
+class OnColumns(NamedTuple):
+    """A step that sees only some columns.
+
+    Its results take their place or, with `keep`, go before all columns.
+    """
+
+    step: Step
+    inputs: Sequence[int]
+    keep: bool = False
 
     def __call__(self, rows: Rows, keys: Keys) -> Rows:
-        rngs = Streams(keys).fork(self.salt)
-        inputs = [rows.columns[i] for i in self.inputs]
+        done = self.step(Rows([rows.columns[i] for i in self.inputs], rows.size), keys)
+        if not done.size:
+            return done
+        others = rows.columns if done.size == rows.size else rows.head(done.size, None).columns
+        columns = place(others, () if self.keep else self.inputs, done.columns)
+        return Rows(columns, done.size, done.failure)
+
+
+class UsersCode(TensorOperation):
+    """An op that is, or holds, a user's function. It may draw globally, or reuse its arrays."""
+
+    _random = True
+
+    def __init__(self, op: TensorOperation, seeded: bool, salt: int) -> None:
+        self.op, self.seeded, self.salt = op, seeded, salt
+        inner = op.op if isinstance(op, OnColumn) else op
+        # The first row need not reach a function inside a container, so it tells nothing.
+        self.borrower = Borrower(None if isinstance(inner, Function) else True)
+
+    def _run(self, values: Values, rng: Stream) -> Values:
+        if not self.borrower.wants_seed(self.seeded):
+            return owned(self.op._run(values, rng), values)
+        if isinstance(self.op, Function):
+            values = tuple(map(resolved, values))
+        return owned(self.borrower.call(rng.fork(self.salt).key, self.op._run, values, rng), values)
+
+
+class _Apply(NamedTuple):
+    chain: Chain
+    outputs: Sequence[str]
+    salt: int
+
+    def __call__(self, rows: Rows, keys: Keys) -> Rows:
+        rngs, inputs = Streams(keys).fork(self.salt), list(rows.columns)
         start = self.chain.run_blocks(inputs, rngs)
         if start == len(self.chain.links) and len(self.outputs) == len(inputs):
-            return Rows(place(rows.columns, self.inputs, inputs), rows.size)
+            return Rows(inputs, rows.size)
         arguments = zip(*map(values, inputs), strict=True)
-        done = each(functools.partial(self._row, start), arguments, rngs.split())
-        columns = place(rows.columns, self.inputs, done.columns) if done.size else []
-        if done.failure:
-            columns = [values(column)[: done.size] for column in columns]
-        return done._replace(columns=columns)
+        return each(functools.partial(self._row, start), arguments, rngs.split())
 
     def _row(self, start: int, row: Values, rng: Stream) -> Values:
         out = self.chain.run(row, rng, start)
@@ -56,8 +102,14 @@ class _MapStep:
         return tuple(map(as_value, out))
 
 
+def _functions(ops: Sequence[TensorOperation]) -> list[Any]:
+    return [op.function for op in leaves(ops) if isinstance(op, Function)]
+
+
 class Map(Stage):
     """See `Dataset.map`."""
+
+    _stride = 1
 
     def __init__(
         self,
@@ -66,6 +118,7 @@ class Map(Stage):
         inputs: Names | None,
         outputs: Names | None,
         workers: int | None,
+        processes: bool,
     ) -> None:
         super().__init__(parent)
         listed = operations if isinstance(operations, list | tuple) else [operations]
@@ -74,51 +127,56 @@ class Map(Stage):
         self._ops = tuple(flatten(self.operations))
         self._inputs = None if inputs is None else column_names("map", "input_columns", inputs)
         self._outputs = None if outputs is None else column_names("map", "output_columns", outputs)
-        self._workers = max(self._workers, config._worker_count("map", workers))
-        # A function that was given one worker may keep state, so it must not run twice at once.
-        self._in_order = (workers or config.get_num_parallel_workers()) == 1 and any(
-            isinstance(op, Function) for op in leaves(self.operations)
-        )
+        python = _functions(self._ops) or [op for op in self._ops if processes and takes_pil(op)]
+        self._host = Host("map", python[0] if python else None, workers, processes)
+        self._workers = max(self._workers, self._host.threads)
 
-    def _columns(self) -> tuple[tuple[str, ...], tuple[str, ...], list[int], tuple[str, ...]]:
-        """Return the parent's names, the inputs' names and positions, and the outputs' names."""
+    def _settings(self) -> object:
+        return self._ops, self._inputs, self._outputs
+
+    def _columns(self) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
+        """Return the names of the parent's columns, of the inputs and of the outputs."""
         names = self._parent._names()
         picks_columns = all(isinstance(op, OnColumn) for op in self._ops)
         inputs = self._inputs or (names if picks_columns else names[:1])
-        return names, inputs, positions("map", inputs, names), self._outputs or inputs
+        return names, inputs, self._outputs or inputs
 
     def _names(self) -> tuple[str, ...]:
-        before, _, where, outputs = self._columns()
-        names = tuple(place(before, where, outputs))
-        if len(set(names)) < len(names):
-            raise RuntimeError(f"map: output_columns {list(outputs)} would replace another column")
-        return names
-
-    def _chain(self) -> tuple[Chain, Counter[str]]:
-        seen: Counter[str] = Counter()
-        for name in self._columns()[1]:
-            seen |= self._parent._ops_seen(name)
-        return Chain(self._ops, seen, in_map=True, names=self._columns()[1]), seen
-
-    def _ops_seen(self, column: str) -> Counter[str]:
-        return self._chain()[1] if column in self._columns()[3] else super()._ops_seen(column)
+        return placed_names("map", *self._columns())
 
     @functools.cached_property
-    def _steps(self) -> dict[bool, _MapStep]:
+    def _seen(self) -> Counter[str]:
+        seen: Counter[str] = Counter()
+        self._chain(seen)
+        return seen
+
+    def _chain(self, seen: Counter[str]) -> Chain:
+        inputs = self._columns()[1]
+        for name in inputs:
+            seen |= self._parent._ops_seen(name)
+        return Chain(self._ops, seen, in_map=True, names=inputs)
+
+    def _ops_seen(self, column: str) -> Counter[str]:
+        return self._seen if column in self._columns()[2] else super()._ops_seen(column)
+
+    def _apply(self, seeded: bool) -> _Apply:
         """With a seed, one op draws alike on different columns. Without, no two maps do."""
-        _, _, where, outputs = self._columns()
-        chain = self._chain()[0]
-        return {
-            seeded: _MapStep(chain, where, outputs, 0 if seeded else self._depth)
-            for seeded in (True, False)
-        }
+        chain = self._chain(Counter())
+        chain.links = [
+            (UsersCode(op, seeded, self._depth) if _functions([op]) else op, salt)
+            for op, salt in chain.links
+        ]
+        return _Apply(chain, self._columns()[2], 0 if seeded else self._depth)
+
+    @functools.cached_property
+    def _steps(self) -> dict[bool, _Apply]:
+        return {seeded: self._apply(seeded) for seeded in (True, False)}
+
+    def _start(self, epoch: Epoch) -> None:
+        self._host.start(self._steps[epoch.seeded], epoch.scope)
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
-        step, runs = self._steps[epoch.seeded], self._parent._runs(epoch)
-        if not self._in_order:
-            yield from (run.then(step) for run in runs)
-            return
-        for run in computed_runs(runs, self._parent._workers):
-            for row in range(len(run)):
-                single = run[row : row + 1]
-                yield from settled(single, single.then(step).then(compute_all).evaluate())
+        names, inputs, _ = self._columns()
+        work = self._host.hosted(self._steps[epoch.seeded], epoch.scope)
+        step = OnColumns(work, positions("map", inputs, names))
+        return (run.then(step) for run in self._parent._runs(epoch))

@@ -20,6 +20,14 @@ def taken(runs: Iterator[Run], count: int | None) -> Iterator[Run]:
             return
 
 
+def skipped(runs: Iterator[Run], count: int) -> Iterator[Run]:
+    """Yield all but the first `count` rows, which are never computed."""
+    for run in runs:
+        if count < len(run):
+            yield run[count:] if count else run
+        count = max(count - len(run), 0)
+
+
 def shuffled(runs: Iterator[Run], size: int, rng: Stream) -> Iterator[Run]:
     """Draw each row at random from a sliding buffer of `size` rows."""
     # Taking in a quarter of the buffer at a time keeps the cost per row constant.
@@ -42,9 +50,14 @@ def shuffled(runs: Iterator[Run], size: int, rng: Stream) -> Iterator[Run]:
 class Shuffle(Stage):
     """See `Dataset.shuffle`."""
 
+    _shuffles = True
+
     def __init__(self, parent: Dataset, buffer_size: int) -> None:
         super().__init__(parent)
         self._size: int = rules.require("shuffle", "buffer_size", buffer_size, rules.Int(2))
+
+    def _settings(self) -> object:
+        return self._size
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
         rng = epoch.stream("shuffle", self._depth)
@@ -58,15 +71,24 @@ class Repeat(Stage):
         super().__init__(parent)
         rule = rules.OrNone(rules.Where(rules.Int(-1), bool, "but not 0"))
         self._times: int = rules.require("repeat", "count", count, rule) or -1
+        self._endless = parent._endless or self._times < 0
+
+    def get_repeat_count(self) -> int:
+        """Return the number of passes in an epoch, or -1 if they never end."""
+        return self._times
+
+    def _settings(self) -> object:
+        return self._times
 
     def _count(self) -> int:
         return self._parent._count() * abs(self._times)
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
-        for index in itertools.count() if self._times < 0 else range(self._times):
+        endless = self._times < 0 and not epoch.once
+        for index in itertools.count() if endless else range(abs(self._times)):
             empty = True
             for run in self._parent._runs(epoch.branch("repeat", index)):
                 empty = empty and not len(run)
                 yield run
-            if empty and self._times < 0:
+            if empty and endless:
                 return

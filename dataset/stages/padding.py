@@ -1,0 +1,86 @@
+"""Stack rows of different sizes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sporeform.core import rules
+from sporeform.core.deferred import Array, as_array
+from sporeform.dataset._arguments import positions
+from sporeform.dataset._engine.collation import stack
+
+Shape = Sequence[int | None] | None
+#: For each column to pad, its shape and the value to pad with. Empty, it means all columns.
+PadInfo = Mapping[str, tuple[Shape, Any] | None]
+
+_SHAPE = rules.OrNone(
+    rules.Where(
+        rules.Instance(list, tuple),
+        lambda shape: all(n is None or (isinstance(n, int | np.integer) and n > 0) for n in shape),
+        "each item None or a positive integer",
+    )
+)
+_VALUE = rules.OrNone(rules.Instance(int, float, str, bytes, np.generic))
+
+
+def checked_pad_info(owner: str, pad_info: PadInfo) -> dict[str, tuple[Shape, Any]]:
+    rules.require(owner, "pad_info", pad_info, rules.Instance(dict))
+    checked = {}
+    for name, entry in pad_info.items():
+        label = f"pad_info[{name!r}]"
+        pair = rules.Where(rules.Instance(tuple, list), lambda e: len(e) == 2, "(shape, value)")
+        shape, value = rules.require(owner, label, entry, rules.OrNone(pair)) or (None, None)
+        checked[name] = (
+            rules.require(owner, f"the shape in {label}", shape, _SHAPE),
+            rules.require(owner, f"the value in {label}", value, _VALUE),
+        )
+    return checked
+
+
+def stack_all(
+    names: Sequence[str],
+    columns: Sequence[Any],
+    padding: Mapping[str, tuple[Shape, Any]] | None,
+) -> tuple[Any, ...]:
+    """Make a batch of columns that are lists of rows. Any other column is a batch already."""
+    positions("pad_info", list(padding or ()), names)
+    batch = []
+    for name, rows in zip(names, columns, strict=True):
+        if not isinstance(rows, list):
+            batch.append(rows)
+        elif padding is None or (padding and name not in padding) or isinstance(rows[0], dict):
+            batch.append(stack(name, rows))
+        else:
+            batch.append(_padded(name, list(map(as_array, rows)), *padding.get(name, (None, None))))
+    return tuple(batch)
+
+
+def _padded(name: str, rows: list[Array], shape: Shape, value: Any) -> Array:
+    def error(message: str) -> RuntimeError:
+        return RuntimeError(f"batch: cannot pad column {name!r}: {message}")
+
+    ranks, types = {row.ndim for row in rows}, {row.dtype for row in rows}
+    if len(ranks) > 1 or (shape is not None and len(shape) not in ranks):
+        raise error(f"its rows have {sorted(ranks)} axes, and the shape to pad to is {shape}")
+    if ranks == {0}:
+        return stack(name, rows)
+    is_text = rows[0].dtype.kind in "SU"
+    if len({dtype.kind if is_text else dtype for dtype in types}) > 1:
+        raise error(f"its rows have the types {sorted(map(str, types))}")
+    if value is not None and isinstance(value, str | bytes) != is_text:
+        raise error(f"it holds {rows[0].dtype}, and the value to pad with is {value!r}")
+    fill = np.array(("" if is_text else 0) if value is None else value)
+    fill = fill.astype(rows[0].dtype.kind if is_text else rows[0].dtype)
+    largest = [max(extents) for extents in zip(*(row.shape for row in rows), strict=True)]
+    size = [wanted or found for wanted, found in zip(shape or largest, largest, strict=True)]
+    batch = np.full((len(rows), *size), fill, np.result_type(fill.dtype, *types))
+    if size != largest:
+        rows = [row[tuple(map(slice, size))] for row in rows]
+    if len(size) == 1:
+        lengths = np.fromiter(map(len, rows), np.intp, len(rows))
+        batch[np.arange(size[0]) < lengths[:, None]] = np.concatenate(rows)
+    else:
+        for out, row in zip(batch, rows, strict=True):
+            out[tuple(map(slice, row.shape))] = row
+    return batch

@@ -1,0 +1,204 @@
+"""Keep some of the rows."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sporeform.core import rules
+from sporeform.core.chain import Function
+from sporeform.core.deferred import Array, as_array
+from sporeform.core.streams import Stream, Streams
+from sporeform.dataset._arguments import FUNCTION, Names, column_names, positions
+from sporeform.dataset._dataset import Dataset, Stage
+from sporeform.dataset._engine.epoch import Epoch
+from sporeform.dataset._engine.hosting import Host, computed
+from sporeform.dataset._engine.rows import Rows, each, undeferred, values
+from sporeform.dataset._engine.runs import Keys, Run, held
+from sporeform.dataset.stages.mapping import OnColumns, UsersCode
+from sporeform.dataset.stages.ordering import shuffled, skipped, taken
+
+_SPLIT_SHUFFLE_ROWS = 10_000
+
+
+class Take(Stage):
+    """See `Dataset.take`."""
+
+    _stride = 1
+
+    def __init__(self, parent: Dataset, count: int) -> None:
+        super().__init__(parent)
+        count = rules.require("take", "count", count, rules.Where(rules.Int(-1), bool, "but not 0"))
+        self._limit = None if count < 0 else count
+        self._endless = parent._endless and count < 0
+
+    def _settings(self) -> object:
+        return self._limit
+
+    def _count(self) -> int:
+        if not self._sized:
+            return self._counted_by_running
+        available = self._parent._count()
+        if self._limit and available and self._parent._endless:
+            return self._limit
+        return min(available, self._limit or available)
+
+    def _runs(self, epoch: Epoch) -> Iterator[Run]:
+        once = epoch.once and self._endless
+        return taken(self._parent._runs(epoch._replace(once=once)), self._limit)
+
+
+class Skip(Stage):
+    """See `Dataset.skip`."""
+
+    def __init__(self, parent: Dataset, count: int) -> None:
+        super().__init__(parent)
+        self._skipped: int = rules.require("skip", "count", count, rules.Int(0))
+
+    def _settings(self) -> object:
+        return self._skipped
+
+    def _count(self) -> int:
+        return max(self._parent._count() - self._skipped * (not self._endless), 0)
+
+    def _runs(self, epoch: Epoch) -> Iterator[Run]:
+        return skipped(self._parent._runs(epoch), 0 if epoch.once else self._skipped)
+
+
+class _Ask(NamedTuple):
+    """The step from a function's arguments to one column of its converted answers."""
+
+    code: UsersCode
+    convert: Callable[[Any], Any]
+
+    def __call__(self, rows: Rows, keys: Keys) -> Rows:
+        return each(self._row, rows.tuples(), Streams(keys).fork(self.code.salt).split())
+
+    def _row(self, row: tuple[Any, ...], rng: Stream) -> tuple[Any]:
+        answer = self.code._run(row, rng)
+        if len(answer) != 1 or (array := as_array(answer[0])).size != 1:
+            raise RuntimeError(f"{self.code.op._name} must return one value, got {answer!r}")
+        return (self.convert(array.item()),)
+
+
+class Asking(Stage):
+    """A stage that puts a question about each row to a user's function."""
+
+    _sized = False
+
+    def __init__(
+        self,
+        parent: Dataset,
+        owner: str,
+        function: Callable[..., Any],
+        inputs: tuple[str, ...] | None,
+        workers: int | None,
+    ) -> None:
+        super().__init__(parent)
+        self._owner, self._function, self._inputs = owner, function, inputs
+        self._host = Host(owner, function, workers)
+        self._workers = max(self._workers, self._host.threads)
+
+    def _settings(self) -> object:
+        return self._function, self._inputs
+
+    def _names(self) -> tuple[str, ...]:
+        names = self._parent._names()
+        positions(self._owner, self._inputs or (), names)
+        return names
+
+    def _count(self) -> int:
+        return self._counted_by_running
+
+    def _asked(self, epoch: Epoch, convert: Callable[[Any], Any]) -> Iterator[Run]:
+        """Yield the parent's runs with the answers as a first column."""
+        names = self._names()
+        where = positions(self._owner, self._inputs or names, names)
+        ask = _Ask(UsersCode(Function(self._function), epoch.seeded, self._depth), convert)
+        step = OnColumns(self._host.hosted(ask, epoch.scope), where, keep=True)
+        # A deferred value has one owner, but these go both to the function and onwards.
+        settled = OnColumns(lambda rows, keys: undeferred(rows), where)
+        return (run.then(settled).then(step) for run in self._parent._runs(epoch))
+
+
+class Filter(Asking):
+    """See `Dataset.filter`."""
+
+    def __init__(
+        self, parent: Dataset, predicate: Any, inputs: Names | None, workers: int | None
+    ) -> None:
+        rules.require("filter", "predicate", predicate, FUNCTION)
+        names = None if inputs is None else column_names("filter", "input_columns", inputs)
+        super().__init__(parent, "filter", predicate, names, workers)
+
+    @staticmethod
+    def _blank_rejected(rows: Rows, keys: Keys) -> Rows:
+        """Spare the work that rejected rows have deferred, such as decoding."""
+        wanted = values(rows.columns[0])
+        columns: list[Any] = [
+            [value if keep else None for keep, value in zip(wanted, values(column), strict=True)]
+            for column in rows.columns[1:]
+        ]
+        return Rows([wanted, *columns], rows.size)
+
+    def _runs(self, epoch: Epoch) -> Iterator[Run]:
+        runs = (run.then(self._blank_rejected) for run in self._asked(epoch, bool))
+        for run, rows in computed(runs, self._workers, epoch):
+            kept = np.flatnonzero(values(rows.columns[0])).tolist()
+            if kept:
+                found = rows.tuples()
+                yield held((found[i][1:] for i in kept), map(run.origin, kept), run.keys[kept])
+
+
+def split_sizes(sizes: Sequence[float], total: int) -> list[int]:
+    """Turn `split`'s counts or shares into counts that add up to `total`."""
+    rules.require("split", "sizes", sizes, rules.Items(rules.Real(0, math.inf, "()")))
+    if all(isinstance(size, int) for size in sizes):
+        if sum(sizes) != total:
+            raise RuntimeError(f"split: sizes {list(sizes)} do not add up to the {total} rows")
+        return list(map(int, sizes))
+    if any(isinstance(size, int) for size in sizes) or abs(sum(sizes) - 1) > 1e-5:
+        raise ValueError(f"split: sizes must be integers, or floats that add up to 1, got {sizes}")
+    counts = [round(size * total) for size in sizes]
+    # As in MindSpore, the first part that can makes up for the rounding.
+    excess = sum(counts) - total
+    first = next((i for i, count in enumerate(counts) if count > excess), None)
+    if first is None or not all(counts):
+        raise RuntimeError(f"split: sizes {list(sizes)} leave a part of the {total} rows empty")
+    counts[first] -= excess
+    return counts
+
+
+def pinned(epoch: Epoch, seed: int) -> Epoch:
+    """Return `epoch` with an order of rows that depends only on `seed`."""
+    return epoch._replace(order=Stream(seed), shared=Stream(seed), seeded=True)
+
+
+class Part(Stage):
+    """The rows at some positions of one fixed order of the parent. See `Dataset.split`."""
+
+    def __init__(self, parent: Dataset, chosen: Array, seed: int) -> None:
+        super().__init__(parent)
+        self._chosen, self._seed, self._endless = np.sort(chosen), seed, False
+
+    def _settings(self) -> object:
+        return self._chosen, self._seed
+
+    def _count(self) -> int:
+        return len(self._chosen)
+
+    def _members(self, epoch: Epoch) -> Iterator[Run]:
+        position = 0
+        runs = self._parent._runs(pinned(epoch, self._seed))
+        for run in taken(runs, int(self._chosen[-1]) + 1):
+            start, stop = self._chosen.searchsorted([position, position + len(run)])
+            if start < stop:
+                yield run[self._chosen[start:stop] - position]
+            position += len(run)
+
+    def _runs(self, epoch: Epoch) -> Iterator[Run]:
+        if not self.is_shuffled():
+            return self._members(epoch)
+        size = len(self._chosen) if self._sized else _SPLIT_SHUFFLE_ROWS
+        return shuffled(self._members(epoch), size, epoch.stream("split", self._depth))
