@@ -1,1 +1,1 @@
-"""The ``c_transforms`` and ``py_transforms`` spellings of the ops."""
+"""The ``c_transforms`` and ``py_transforms`` modules, as adapters on the current classes."""

@@ -40,4 +40,5 @@ __all__ = [
     "Unique",
     "not_random",
 ]
-__getattr__ = on_demand(globals(), {"transforms": f"{__name__}.transforms"})
+_MODULES = ("c_transforms", "py_transforms", "transforms", "vision")
+__getattr__ = on_demand(globals(), {name: f"{__name__}.{name}" for name in _MODULES})

@@ -209,4 +209,5 @@ __all__ = [
     "write_jpeg",
     "write_png",
 ]
-__getattr__ = on_demand(globals(), {"transforms": f"{__name__}.transforms"})
+_MODULES = ("c_transforms", "py_transforms", "py_transforms_util", "transforms")
+__getattr__ = on_demand(globals(), {name: f"{__name__}.{name}" for name in _MODULES})

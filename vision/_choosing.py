@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from sporeform.core import libs, rules
 from sporeform.core.chain import TRANSFORMS, AnyTransform, Chain, Container, Transform
-from sporeform.core.operation import Values, operation
+from sporeform.core.operation import Kind, Values, operation
 from sporeform.core.streams import Stream
 from sporeform.vision._conversions import without_pillow
 
@@ -70,7 +70,7 @@ class UniformAugment(_Choosing):
         picked = rng.permutation(len(self._chains)).tolist()[: self.num_ops]
         applied = [index for index in picked if rng.chance(0.5)]
         is_pil = any(libs.is_pil(value) or getattr(value, "pillow", False) for value in values)
-        return applied if is_pil else sorted(applied)
+        return applied if is_pil or self._kind is Kind.PYTHON else sorted(applied)
 
 
 @operation

@@ -1,7 +1,9 @@
 """Fast data transforms for vision, text and audio: a drop-in for ``mindspore.dataset``."""
 
+import sys
 from typing import TYPE_CHECKING
 
+from sporeform._old_paths import Redirects
 from sporeform.core.imports import on_demand
 
 if TYPE_CHECKING:
@@ -30,3 +32,4 @@ __getattr__ = on_demand(
     {name: f"sporeform.{name}" for name in __all__}
     | {name: f"sporeform.{module}:{name}" for name, module in _FUNCTIONS.items()},
 )
+sys.meta_path.append(Redirects())

@@ -7,6 +7,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
+from sporeform._old_paths import OLD_PATHS, Redirects
+
 _PACKAGES = ("transforms", "vision", "text", "audio")
 
 #: The modules that stand for ``mindspore.dataset``. Their public submodules come with them.
@@ -16,6 +18,7 @@ DATASET = {
     "mindspore.dataset.engine.datasets": "sporeform.dataset",
     **{f"mindspore.dataset.{name}": f"sporeform.{name}" for name in _PACKAGES},
     **{f"mindspore.dataset.{name}.transforms": f"sporeform.{name}" for name in _PACKAGES},
+    **{f"mindspore.dataset.{old}": f"sporeform.{new}" for old, new in OLD_PATHS.items()},
 }
 _ENGINE = ("audio", "standard_format", "text", "user_defined", "vision")
 
@@ -56,11 +59,11 @@ def target(name: str, table: Mapping[str, str]) -> str | None:
     if parent not in DATASET or leaf.startswith("_"):
         return None
     ours = f"{DATASET[parent]}.{leaf}"
-    folders = importlib.import_module(DATASET[parent]).__path__
+    folders = getattr(importlib.import_module(DATASET[parent]), "__path__", [])
     return ours if ours in sys.modules or PathFinder.find_spec(ours, folders) else None
 
 
-class Aliases:
+class Aliases(Redirects):
     """An import finder that gives our modules under MindSpore's names.
 
     Args:
@@ -79,7 +82,7 @@ class Aliases:
         parent, _, leaf = name.rpartition(".")
         if name == "mindspore" or name.startswith("mindspore."):
             if ours := target(name, self._table):
-                return ModuleSpec(name, self, loader_state=ours)  # type: ignore[arg-type]
+                return self._redirect(name, ours)
             if not self._real:
                 # Without a `name`, this error also comes through `from mindspore import nn`.
                 raise ModuleNotFoundError(not_covered(name))
@@ -89,17 +92,10 @@ class Aliases:
         elif (
             parent in self._names
             and not (self._real or leaf.startswith("_"))
-            and not PathFinder.find_spec(name, path)
+            and not (PathFinder.find_spec(name, path) or super().find_spec(name, path))
         ):
             raise ModuleNotFoundError(not_covered(f"{self._names[parent][0]}.{leaf}"))
         return None
-
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        assert module.__spec__ is not None
-        self.bind(module.__name__, module.__spec__.loader_state)
 
     def bind(self, name: str, ours: str) -> None:
         """Make `name` the module `ours` itself."""
