@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find core dataset transforms vision text audio legacy -name '*.pyx' -o -name '*.px[di]')
 
-.PHONY: demo test check
+.PHONY: demo test check docs
 
 demo: .venv/installed  ## time a training pipeline; FOLDER=photos uses your own images
 	$(BIN)/sporeform demo $(if $(FOLDER),"$(FOLDER)")
@@ -12,6 +12,9 @@ test: .venv/installed  ## run the tests on this Python
 
 check: .venv/installed  ## run lint, types, and the tests on Python 3.10 to 3.13
 	$(BIN)/tox
+
+docs: .venv/installed  ## write the API reference to docs/api
+	$(BIN)/python docs/write_reference.py
 
 .venv/installed: pyproject.toml setup.py $(KERNELS)
 	$(PYTHON) -m venv .venv

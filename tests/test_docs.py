@@ -14,7 +14,7 @@ import sporeform
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ["core", "dataset", "transforms", "vision", "text", "audio", "legacy"]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
 
 
