@@ -219,7 +219,8 @@ def box_ops(height, width):
         lambda a: a.RandomResizedCrop(size, (0.5, 1)),
     )
     yield case(
-        "RandomResizeWithBBox, 12 calls", lambda v: twelve_times(fresh_boxes(v.RandomResizeWithBBox(size)))
+        "RandomResizeWithBBox, 12 calls",
+        lambda v: twelve_times(fresh_boxes(v.RandomResizeWithBBox(size))),
     )
     yield case("BoundingBoxAugment", lambda v: v.BoundingBoxAugment(v.HorizontalFlip(), 1.0))
 

@@ -1,13 +1,12 @@
 """Rows that are in memory already, or made up."""
 
 import copy
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from sporeform.core import dtypes, rules, seeding
+from sporeform.core import rules, seeding
 from sporeform.core.deferred import Array, Gather, as_array
 from sporeform.core.operation import Values
 from sporeform.core.streams import Stream
@@ -182,20 +181,14 @@ _DICT = rules.Instance(dict)
 _MAX_EXTENT = 32
 
 
-def read_schema(owner: str, schema: Any) -> tuple[dict[str, Layout], int | None]:
+def read_schema(owner: str, schema: Any) -> tuple[dict[str, Layout], int]:
     """Return the columns and the number of rows of a `Schema`, or of its JSON file."""
-    import json
+    from sporeform.dataset.schema import Schema
 
-    if isinstance(schema, str | os.PathLike):
-        from sporeform import dataset
-
-        schema = getattr(dataset, "Schema")(schema)  # noqa: B009
-    if not hasattr(schema, "to_json"):
-        raise TypeError(f"{owner}: schema must be a Schema or a path, got {schema!r}")
-    content = json.loads(schema.to_json())
-    columns = content["columns"]
-    layouts = {c["name"]: (dtypes.as_numpy(c["type"]), c.get("shape")) for c in columns}
-    return layouts, content.get("numRows")
+    if not isinstance(schema, Schema):
+        schema = Schema(rules.require(owner, "schema", schema, rules.FilePath()))
+    layouts = {name: (kind.dtype, shape) for name, (kind, shape) in schema.columns.items()}
+    return layouts, schema.num_rows
 
 
 def _random_layout(rng: Stream) -> Layout:

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from pipelines import firsts, rows
+from pipelines import firsts, iterate, rows
 
 import sporeform.dataset as ds
 
