@@ -58,6 +58,6 @@ def test_the_reference_has_a_section_for_every_name(tmp_path):
         assert heading in (tmp_path / f"{module}.md").read_text("utf-8")
     assert "\n### Vocab.from_file\n" in (tmp_path / "text.md").read_text("utf-8")
     page = (tmp_path / "vision.md").read_text("utf-8")
-    assert "Resize(size, interpolation=Inter.LINEAR)" in page
+    assert "Decode(to_pil=False)" in page
     assert "- `size`: (height, width), or the length of the shorter side.\n" in page
     assert "```pycon\n>>> vision.Resize(" in page
