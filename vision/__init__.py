@@ -59,6 +59,7 @@ from sporeform.vision._flips import (
     VerticalFlip,
 )
 from sporeform.vision._formats import ImageReadMode
+from sporeform.vision._joint import Joint
 from sporeform.vision._mixing import CutMixBatch, MixUp, MixUpBatch
 from sporeform.vision._numeric import (
     HWC2CHW,
@@ -143,6 +144,7 @@ __all__ = [
     "ImageTensorOperation",
     "Inter",
     "Invert",
+    "Joint",
     "LinearTransformation",
     "MixUp",
     "MixUpBatch",

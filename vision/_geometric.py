@@ -29,7 +29,7 @@ class GeometricOperation(LazyImageOperation):
         kind = type(value)
         if kind is not np.ndarray and kind is not LazyImage:
             if kind is Scene:
-                return value
+                return value.ready()
             if self._kind is not _NATIVE and (picture := self._as_pil(value)):
                 return picture
         if self._kind is _PYTHON:

@@ -34,6 +34,13 @@ class Scene:
         self.height: int = images[0].height
         self.width: int = images[0].width
 
+    def ready(self) -> "Scene":
+        """Make the images lazy again, after any colour op."""
+        for i, image in enumerate(self.images):
+            if type(image) is not LazyImage:
+                self.images[i] = LazyImage(image)
+        return self
+
     def _move(
         self, y_factor: float, x_factor: float, down: int, right: int, height: int, width: int
     ) -> "Scene":
