@@ -25,6 +25,8 @@ def blocks(owner: str, path: str, size: int = BLOCK_BYTES) -> Iterator[tuple[int
             while block := file.read(size) + file.readline():
                 if line == 1:
                     block = block.removeprefix(codecs.BOM_UTF8)
+                    # In a file without any LF, CR is what ends the lines.
+                    block = block if b"\n" in block else block.replace(b"\r", b"\n")
                 if not block:
                     return
                 if not block.endswith(b"\n"):

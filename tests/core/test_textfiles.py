@@ -10,6 +10,7 @@ from sporeform.core import textfiles
         (b"\xef\xbb\xbfa\r\n\r\nb", ["a", "", "b"]),
         (b"a\rb\xc2\x85\n\xef\xbb\xbf", ["a\rb\x85", "\ufeff"]),
         (b"\xef\xbb\xbf", []),
+        (b"a\rb\r", ["a", "b"]),
         (b"", []),
     ],
 )
