@@ -27,7 +27,7 @@ cdef enum:
     # the character alone, and its decomposition. Record 0 stands for the character itself.
     JOINS = 1 << 29
     CHANGES = 1 << 28
-    POOL = 1 << 21
+    POOL = 1 << 24
     # Hangul syllables compose by arithmetic.
     SYLLABLES = 0xAC00
     LEADS = 0x1100

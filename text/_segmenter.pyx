@@ -10,6 +10,7 @@ from sporeform.text._strings cimport (
     Splitter,
     Strings,
     add_token,
+    prefetch,
     read_char,
     reserve,
 )
@@ -17,16 +18,6 @@ from sporeform.text._strings cimport (
 import numpy as np
 
 cnp.import_array()
-
-cdef extern from *:
-    """
-    #ifdef __GNUC__
-    #define prefetch(address) __builtin_prefetch(address)
-    #else
-    #define prefetch(address) ((void)0)
-    #endif
-    """
-    void prefetch(const void* address) noexcept nogil
 
 cdef enum:
     LONGEST_WORD = 512
@@ -58,14 +49,22 @@ cdef struct Trie:
     # One bit for the hash of each pair of characters that starts a word. It fits in the cache.
     uint8_t* pairs
 
+# The work on one character. Two cells that are outside any span follow the last.
 cdef struct Cell:
+    uint32_t code
+    # Its first byte, and the length in characters of the word that starts here.
+    uint32_t start
+    uint32_t length
+    # False for the separators, which no word crosses.
+    bint in_span
+    # For the dictionary.
     double score
     double pair_weight
     const Node* pair
+    # For the model. The first cells also list the runs that it gets.
     double[4] states
-    uint32_t code
-    uint32_t start
-    uint32_t length
+    uint32_t run_start
+    uint32_t run_length
 
 
 cdef inline uint64_t child_key(const Node* parent, Py_ssize_t depth, uint32_t code) noexcept nogil:
@@ -245,7 +244,7 @@ cdef inline bint is_digit(uint32_t code) noexcept nogil:
 
 
 cdef inline bint is_separator(uint32_t code) noexcept nogil:
-    return code == 32 or code == 9 or code == 10 or code == 0xFF0C or code == 0x3002
+    return (code == 32) | (code == 9) | (code == 10) | (code == 0xFF0C) | (code == 0x3002)
 
 
 cdef inline uint64_t pair_key(const Cell* cell) noexcept nogil:
@@ -254,7 +253,7 @@ cdef inline uint64_t pair_key(const Cell* cell) noexcept nogil:
 
 cdef void find_pairs(const Trie* trie, double lowest, Cell* cells, Py_ssize_t count) noexcept nogil:
     """Note the weight of each character, alone and with the next, and in `length` whether a longer
-    word may start there. Two more cells must follow.
+    word may start there.
 
     No step waits for the one before, so the processor overlaps their cache misses.
     """
@@ -262,6 +261,7 @@ cdef void find_pairs(const Trie* trie, double lowest, Cell* cells, Py_ssize_t co
     cdef const Node* first
     cdef Py_ssize_t i, bit
     cdef uint64_t key
+    cdef bint found
     cdef double[2] weights = [lowest, 0]
     cdef double[2] pair_weights = [-INFINITY, 0]
     for i in range(count):
@@ -283,10 +283,11 @@ cdef void find_pairs(const Trie* trie, double lowest, Cell* cells, Py_ssize_t co
             (first.key != 0) | (first == trie.nodes + (~0ULL >> trie.shift) + 1)
         ):
             first = node_for(trie, key)
+        found = (first.key == key) & cells[i].in_span & cells[i + 1].in_span
         pair_weights[1] = first.weight
-        cells[i].pair_weight = pair_weights[first.key == key]
+        cells[i].pair_weight = pair_weights[found]
         cells[i].pair = first
-        cells[i].length = (first.key == key) & is_followed(first, cells[i + 2].code)
+        cells[i].length = found & is_followed(first, cells[i + 2].code)
         key = key << 21 | (cells[i + 2].code + 1)
         prefetch(trie.nodes + home(trie, key * cells[i].length))
 
@@ -295,19 +296,18 @@ cdef void best_path(const Trie* trie, Cell* cells, Py_ssize_t count) noexcept no
     """Set in each cell the length of the best word that starts there."""
     cdef Py_ssize_t i, depth, length
     cdef const Node* node
-    cdef double best = 0, score
+    cdef double best = 0, after_next = 0, score
     cells[count].score = 0
-    # No word reaches past the end.
-    cdef double after_next = -INFINITY
     for i in range(count - 1, -1, -1):
         score, after_next = after_next + cells[i].pair_weight, best
-        best += cells[i].score
+        # Each span sums from 0, since rounding decides ties.
+        best = (best + cells[i].score) * cells[i].in_span
         length = 1 + (score > best)
         best = score if score > best else best
         if cells[i].length:
             node = cells[i].pair
-            for depth in range(2, min(count - i, LONGEST_WORD)):
-                if not is_followed(node, cells[i + depth].code):
+            for depth in range(2, LONGEST_WORD):
+                if not cells[i + depth].in_span & is_followed(node, cells[i + depth].code):
                     break
                 node = node_for(trie, child_key(node, depth, cells[i + depth].code))
                 if not node.key:
@@ -333,36 +333,34 @@ cdef class Segmenter(Splitter):
     cdef int cut(
         self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
     ) except -1 nogil:
-        cdef const Trie* trie = NULL
+        cdef const Trie* trie
         cdef Py_ssize_t at = 0, count, first, end
-        cdef uint32_t code
         cdef Cell[256] few
         cdef Cell* cells = few
+        cdef Cell* cell
         if size >= 254:
             cells = <Cell*>reserve(scratch, (size + 2) * sizeof(Cell))
-        if self.dictionary is not None:
-            trie = self.dictionary.trie
         while at < size:
             count = 0
             while at < size:
-                cells[count].start = at
-                code = cells[count].code = read_char(text, &at)
+                cell = cells + count
+                cell.start, cell.length = at, 1
+                cell.code = read_char(text, &at)
+                cell.in_span = not is_separator(cell.code)
                 if self.model is not None:
-                    prefetch(self.model.emitted(cells + count))
+                    prefetch(self.model.emitted(cell))
                 count += 1
-                if count >= BATCH and is_separator(code):
+                if count >= BATCH and not cell.in_span:
                     break
-            cells[count].start, cells[count].code, cells[count + 1].code = at, 0, 0
-            if trie:
+            for end in range(count, count + 2):
+                cell = cells + end
+                cell.start, cell.length, cell.code, cell.in_span = at, 1, 0, False
+            if self.dictionary is not None:
+                trie = self.dictionary.trie
                 find_pairs(trie, self.dictionary.lowest, cells, count)
-            first = 0
-            while first < count:
-                end = first
-                while end < count and not is_separator(cells[end].code):
-                    end += 1
-                self.group(trie, cells + first, end - first)
-                cells[end].length = 1
-                first = end + 1
+                best_path(trie, cells, count)
+            if self.model is not None:
+                self.regroup_singles(cells, count)
             first = 0
             while first < count:
                 end = first + cells[first].length
@@ -370,16 +368,15 @@ cdef class Segmenter(Splitter):
                 first = end
         return 0
 
-    cdef inline void group(self, const Trie* trie, Cell* cells, Py_ssize_t count) noexcept nogil:
-        cdef Py_ssize_t i = 0, end
-        if trie == NULL:
-            self.model.regroup(cells, count)
-            return
-        best_path(trie, cells, count)
-        while self.model is not None and i < count:
-            end = i
-            while end < count and cells[end].length == 1:
-                end += 1
-            if end - i > 1:
-                self.model.regroup(cells + i, end - i)
-            i = end + cells[end].length if end < count else end
+    cdef inline void regroup_singles(self, Cell* cells, Py_ssize_t count) noexcept nogil:
+        """Hand each run of words of one character to the model. Listing them needs no branch."""
+        cdef Py_ssize_t i = 0, first = 0, runs = 0
+        cdef bint ends_run
+        while i <= count:
+            ends_run = (cells[i].length > 1) | (not cells[i].in_span)
+            cells[runs].run_start, cells[runs].run_length = first, i - first
+            runs += ends_run & (i - first > 1)
+            i += cells[i].length
+            first += ends_run * (i - first)
+        for i in range(runs):
+            self.model.regroup(cells + cells[i].run_start, cells[i].run_length)

@@ -1,6 +1,7 @@
 """Facts about characters, from `unicodedata` and `regex`, in the tables that the kernels read."""
 
 import functools
+import itertools
 import unicodedata
 from collections.abc import Callable
 from typing import Any, Literal
@@ -79,6 +80,12 @@ def _composition() -> tuple[Composer, frozenset[str]]:
     return Composer(sorted(triples)), frozenset(map(chr, seconds))
 
 
+def _is_mark(char: str) -> bool:
+    """Prefer Python's older tables: Unicode 16 took a character out of Mn, which changes ids."""
+    category = unicodedata.category(char)
+    return bool(compiled(r"\p{Mn}").match(char)) if category == "Cn" else category == "Mn"
+
+
 def _remover(pattern: str, replacement: str = "") -> Callable[[str], str]:
     return functools.partial(compiled(pattern).sub, replacement)
 
@@ -89,7 +96,7 @@ def normalizer(form: Form, blank_controls: bool = False) -> Normalizer:
     composer, seconds = _composition() if form in ("NFC", "NFKC", "fold") else (None, frozenset())
     normalize = unicodedata.normalize
     drop_ignorable = _remover(r"\p{Default_Ignorable_Code_Point}")
-    drop_marks, blank = _remover(r"\p{Mn}"), _remover(r"[\p{Cc}\p{Cf}]", " ")
+    blank = _remover(r"[\p{Cc}\p{Cf}]", " ")
 
     def describe(char: str) -> tuple[str, str, bool]:
         if form in ("fold", "bert"):
@@ -97,7 +104,7 @@ def normalizer(form: Form, blank_controls: bool = False) -> Normalizer:
         else:
             parts = char if form == "NONE" else normalize("NFKD" if "K" in form else "NFD", char)
         alone = normalize("NFC", parts) if composer else parts
-        alone = drop_marks(alone) if form == "bert" else alone
+        alone = "".join(itertools.filterfalse(_is_mark, alone)) if form == "bert" else alone
         joins = form != "NONE" and (
             not parts or unicodedata.combining(parts[0]) > 0 or parts[0] in seconds
         )

@@ -15,6 +15,7 @@ from sporeform.text._strings cimport (
     load_start,
     load_word,
     new_strings,
+    prefetch,
     rows_of,
     start_rows,
 )
@@ -22,6 +23,9 @@ from sporeform.text._strings cimport (
 import numpy as np
 
 cnp.import_array()
+
+cdef enum:
+    AHEAD = 12
 
 
 cdef inline uint64_t make_key(const uint8_t* data, Py_ssize_t size, Slot* key) noexcept nogil:
@@ -62,6 +66,16 @@ cdef inline const Slot* find(WordTable table, const uint8_t* data, Py_ssize_t si
     cdef uint8_t tag
     cdef Py_ssize_t at = probe(table, data, size, &key, &tag)
     return table.slots + at if table.tags[at] else NULL
+
+
+cdef inline void fetch_ahead(WordTable table, Strings words, Py_ssize_t i) noexcept nogil:
+    """When word `i` is next, start loading the slots of the words after it."""
+    cdef Slot key
+    cdef Py_ssize_t k, at
+    for k in range(i + AHEAD if i else 0, min(i + AHEAD + 1, words.count)):
+        at = make_key(words.spans[k].data, words.spans[k].size, &key) >> table.shift
+        prefetch(table.tags + at)
+        prefetch(table.slots + at)
 
 
 @cython.final
@@ -173,6 +187,7 @@ cdef class WordPiece:
             for row in range(rows):
                 before = out.count
                 while i < ends[row]:
+                    fetch_ahead(self.table, words, i)
                     word = words.spans + i
                     self.cut(word.data, word.size, word.start if absolute else 0, out)
                     i += 1

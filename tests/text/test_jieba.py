@@ -50,6 +50,12 @@ def test_user_file_takes_tags_and_words_that_end_in_digits(write, windows):
     assert op("云计算iPhone6大数据").tolist() == ["云计算", "iPhone6", "大数据"]
 
 
+def test_no_word_crosses_a_separator(write):
+    op = small(write(DICTIONARY))
+    op.add_dict({"云，": 99, "，云": 99, "天气。云": 99})
+    assert op("云，云天气。云").tolist() == ["云", "，", "云", "天气", "。", "云"]
+
+
 def test_words_survive_the_growth_of_the_dictionary(write):
     op = small(write(DICTIONARY))
     words = [f"长词语第{chr(code)}号" for code in range(0x4E00, 0x5200)]
