@@ -9,7 +9,7 @@ import numpy as np
 
 from sporeform.core import libs, rules, seeding
 from sporeform.core.deferred import Deferred, resolved
-from sporeform.core.operation import Block, Kind, TensorOperation, Values
+from sporeform.core.operation import Kind, TensorOperation, Values
 from sporeform.core.streams import Stream, Streams
 
 Transform = Callable[..., Any]
@@ -187,13 +187,11 @@ class Chain:
             values = op._run(values, rng.fork(salt) if op._random else rng)
         return values
 
-    def run_block(self, block: Block, rngs: Streams) -> tuple[Block, int]:
-        """Take many rows through the first links that can; return the result and their count."""
-        done = self.run_blocks(columns := [block], rngs)
-        return columns[0], done
-
     def run_blocks(self, columns: list[Any], rngs: Streams) -> int:
-        """Do likewise for several columns, in place. One that is a list holds separate rows."""
+        """Take many rows through the first links that can, and return how many those are.
+
+        Each item of `columns` is replaced by its result. One that is a list holds separate rows.
+        """
         for done, (op, salt) in enumerate(self.links):
             index = 0 if len(columns) == 1 else len(columns)
             if isinstance(op, OnColumn):

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sporeform.core import libs, rules
+from sporeform.core.chain import Function, leaves, takes_pil
 from sporeform.core.operation import Kind, TensorOperation, Values
 from sporeform.core.streams import Stream
 from sporeform.vision._conversions import without_pillow
@@ -48,9 +49,15 @@ class Native(Legacy):
 class NativeContainer(Native):
     """Likewise, for an op that runs others."""
 
+    def _prepare(self) -> None:
+        super()._prepare()
+        self._may_make_pil = takes_pil(self) or any(type(op) is Function for op in leaves([self]))
+
     def _run(self, values: Values, rng: Stream) -> Values:
-        outputs = super()._run(tuple(map(without_pillow, values)), rng)
-        return tuple(map(without_pillow, outputs))
+        if len(values) != 1 or type(values[0]) is not np.ndarray:
+            values = tuple(map(without_pillow, values))
+        outputs = super()._run(values, rng)
+        return tuple(map(without_pillow, outputs)) if self._may_make_pil else outputs
 
 
 class Python(Legacy):

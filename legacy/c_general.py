@@ -17,7 +17,8 @@ class _General(Native):
 
     def _to_user(self, outputs: Values, inputs: Values) -> Any:
         """A direct call gives bytes back as text, and never a tuple of one."""
-        return TensorOperation._to_user(self, tuple(map(_decoded, outputs)), inputs)
+        result = TensorOperation._to_user(self, outputs, inputs)
+        return tuple(map(_decoded, result)) if type(result) is tuple else _decoded(result)
 
 
 def _decoded(value: Any) -> Any:

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from sporeform import vision
 from sporeform.core import rules
-from sporeform.core.chain import Function, leaves, takes_pil
 from sporeform.core.deferred import Array
 from sporeform.core.operation import operation
 from sporeform.legacy._adapting import Native, NativeContainer, OrNumPy, defined_in
@@ -142,9 +141,9 @@ class UniformAugment(_Vision, NativeContainer, vision.UniformAugment):
     """
 
     def _prepare(self) -> None:
-        if takes_pil(self) or any(isinstance(op, Function) for op in leaves([self])):
-            raise self._error(f"takes only ops on arrays, got {self.transforms}", TypeError)
         super()._prepare()
+        if self._may_make_pil:
+            raise self._error(f"takes only ops on arrays, got {self.transforms}", TypeError)
 
 
 @operation

@@ -23,7 +23,7 @@ from sporeform.vision._formats import (
     damaged,
     format_of,
 )
-from sporeform.vision._pillow import to_pil
+from sporeform.vision._pillow import from_pil, to_pil
 from sporeform.vision._png import PngFile
 
 if TYPE_CHECKING:
@@ -168,7 +168,7 @@ def _odd_jpeg(data: Array, mode: ImageReadMode) -> Array:
     with _opened(data) as image:
         if mode is ImageReadMode.GRAYSCALE:
             image.draft("L", None)
-        pixels = np.atleast_3d(np.array(image))
+        pixels = np.atleast_3d(from_pil(image))
     if image.mode != "CMYK":
         return pixels
     # Pillow inverts the inks, as files with an Adobe marker need.
@@ -217,7 +217,7 @@ def _plain_tiff(data: Array) -> Array | None:
             opened = True
             image.load()
             if image.mode in ("L", "RGB") and set(image.tag_v2[_BITS_TAG]) == {8}:  # type: ignore[attr-defined]
-                return np.atleast_3d(np.array(image))
+                return np.atleast_3d(from_pil(image))
     except Undecodable:
         # OpenCV reads sample types and sizes that Pillow does not open.
         if opened:

@@ -47,6 +47,9 @@ def cases(height, width):
         )
     for kind in ("BMP", "TIFF"):
         yield Case(f"Decode {kind}", lambda v: v.Decode(), inputs=encoder(kind))
+    yield Case(
+        "Decode LZW TIFF", lambda v: v.Decode(), inputs=encoder("TIFF", compression="tiff_lzw")
+    )
     for name, inputs in [("JPEG", jpeg), ("PNG", png)]:
         yield Case(f"Decode {name} to PIL", lambda v: v.Decode(True), inputs=inputs)
         yield Case(

@@ -105,7 +105,8 @@ def test_fused_rows_and_blocks_equal_ops_one_by_one(shape):
             expected = [one_by_one(chain, store[i], Stream(k)) for k, i in enumerate(indices)]
         except RuntimeError:
             continue
-        block, done = chain.run_block(Gather(store, indices), Streams(keys))
+        done = chain.run_blocks(columns := [Gather(store, indices)], Streams(keys))
+        (block,) = columns
         for key, row in enumerate(split_rows(block)):
             assert_same(as_array(chain.run((row,), Stream(key), done)[0]), expected[key])
             assert_same(as_array(chain.run((store[indices[key]],), Stream(key))[0]), expected[key])

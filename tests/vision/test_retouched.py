@@ -128,7 +128,8 @@ def test_a_fused_run_equals_its_ops_one_by_one(wrap):
 def test_a_block_equals_its_rows():
     block, rngs = photo(45, 11).reshape(5, 9, 11, 3), Streams(np.arange(5, dtype=np.uint64))
     for chain in random_chains(100):
-        out, done = chain.run_block(block, rngs)
+        done = chain.run_blocks(columns := [block], rngs)
+        (out,) = columns
         assert done == len(chain.links)
         rows = [chain.run((row,), rng)[0] for row, rng in zip(block, rngs.split(), strict=True)]
         written = np.empty_like(block)
