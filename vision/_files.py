@@ -1,14 +1,13 @@
 """Read, encode and write image files, and measure images."""
 
-import contextlib
 import os
-import stat
 from typing import Any
 
 import numpy as np
 
 from sporeform.core import libs, rules
 from sporeform.core.deferred import Array, as_array
+from sporeform.core.plainfiles import plain_file, write_whole
 from sporeform.vision import _codecs
 from sporeform.vision._formats import ImageReadMode, Undecodable
 
@@ -222,13 +221,6 @@ def _png(owner: str, image: Any, level: int) -> Array:
     return _encoded(owner, image, ".png", [libs.cv2.IMWRITE_PNG_COMPRESSION, level, *strategy])
 
 
-def _plain_file(status: os.stat_result) -> os.stat_result:
-    """Refuse pipes, which could block, and devices, which writing would replace."""
-    if not stat.S_ISREG(status.st_mode):
-        raise OSError("it is not a plain file")
-    return status
-
-
 def _failure(owner: str, verb: str, path: str, error: Exception) -> RuntimeError:
     reason = getattr(error, "strerror", None) or error
     return RuntimeError(f"{owner}: cannot {verb} {path!r}: {reason}")
@@ -237,7 +229,7 @@ def _failure(owner: str, verb: str, path: str, error: Exception) -> RuntimeError
 def _read(owner: str, filename: FileName) -> Array:
     path = rules.require(owner, "filename", filename, _PATH)
     try:
-        data = np.empty(_plain_file(os.stat(path)).st_size, np.uint8)
+        data = np.empty(plain_file(os.stat(path)).st_size, np.uint8)
         with open(path, "rb", buffering=0) as file:
             done = 0
             while done < len(data) and (count := file.readinto(data.data[done:])):
@@ -248,21 +240,8 @@ def _read(owner: str, filename: FileName) -> Array:
 
 
 def _write(owner: str, filename: FileName, data: Array) -> None:
-    target = path = rules.require(owner, "filename", filename, _PATH)
+    path = rules.require(owner, "filename", filename, _PATH)
     try:
-        with contextlib.suppress(FileNotFoundError):
-            if stat.S_ISLNK((status := os.lstat(path)).st_mode):
-                status = os.stat(target := os.path.realpath(path))
-            if not _plain_file(status).st_mode & 0o222:
-                raise OSError("it is read-only")
-        draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}")
-        handle = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        try:
-            with open(handle, "wb") as file:
-                file.write(data.data)
-            os.replace(draft, target)
-        except BaseException:
-            os.unlink(draft)
-            raise
+        write_whole(path, data.data, 0o600)
     except (OSError, ValueError) as error:
         raise _failure(owner, "write", path, error) from None

@@ -1,0 +1,30 @@
+"""Write a file whole or not at all."""
+
+import contextlib
+import os
+import stat
+
+
+def plain_file(status: os.stat_result) -> os.stat_result:
+    """Refuse pipes, which could block, and devices, which writing would replace."""
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError("it is not a plain file")
+    return status
+
+
+def write_whole(path: str, content: bytes | memoryview, mode: int = 0o666) -> None:
+    """Write a hidden draft, and then rename it to `path`, or to the file that `path` links to."""
+    with contextlib.suppress(FileNotFoundError):
+        if stat.S_ISLNK((status := os.lstat(path)).st_mode):
+            status = os.stat(path := os.path.realpath(path))
+        if not plain_file(status).st_mode & 0o222:
+            raise OSError("it is read-only")
+    draft = os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}")
+    handle = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        with open(handle, "wb") as file:
+            file.write(content)
+        os.replace(draft, path)
+    except BaseException:
+        os.unlink(draft)
+        raise
