@@ -58,7 +58,7 @@ def triangles(
 ) -> Array:
     """Return (bins, filters) triangular filters, evenly spaced in mels or else in hertz."""
     low, high = single(f_min), single(f_max or sample_rate // 2)
-    if not -700 < low < high:
+    if not -700 < low < high - 1e-3:
         raise ValueError(f"{owner}: f_min must be above -700 and below {high:g}, got {f_min}")
     _check_size(owner, bins, filters)
     if mel_type is None:

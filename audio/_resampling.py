@@ -7,7 +7,6 @@ import numpy as np
 
 from sporeform.audio import _polyphase
 from sporeform.audio._base import (
-    LONGEST_WINDOW,
     AudioTensorOperation,
     Size,
     as_rows,
@@ -23,7 +22,9 @@ Rate = Annotated[float, rules.Real(1)]
 
 _KAISER_BETA = 14.769656459379492
 # The kernel takes the outputs of a period in groups, and prefers periods that have several.
-_GROUP, _SHORTEST_PERIOD = 16, 128
+_GROUP, _GOOD_PERIOD = 16, 128
+# The most inputs that one group may read. The kernel holds 128 bytes for each.
+_LONGEST_SPAN = 2**19
 # Taps are made this many at a time, and kept up to this many bytes.
 _TAPS_AT_ONCE, _KEPT_BYTES = 2**18, 2**25
 
@@ -50,17 +51,20 @@ class Resampler:
     ) -> None:
         self.crossings, self.beta = crossings, beta
         self.cutoff = min(new_rate / old_rate, 1) * single(rolloff)
-        if 2 * crossings > LONGEST_WINDOW * self.cutoff:
+        self.reach = crossings / self.cutoff if self.cutoff else math.inf
+        span = 2 * self.reach + _GROUP * old_rate / new_rate
+        if span > _LONGEST_SPAN:
             raise ValueError(
                 f"{owner}: from {old_rate} to {new_rate} Hz, a filter of width {crossings} and "
-                f"rolloff {rolloff} would be longer than the limit, {LONGEST_WINDOW} samples"
+                f"rolloff {rolloff} reads {span:.0f} samples at once; the limit is {_LONGEST_SPAN}"
             )
-        self.reach = crossings / self.cutoff
         self.taps = math.ceil(2 * self.reach)
         common = math.gcd(old_rate, new_rate)
-        repeats = -(-_SHORTEST_PERIOD // (new_rate // common))
-        self.inputs, self.outputs = old_rate // common * repeats, new_rate // common * repeats
         self.batch = max(_TAPS_AT_ONCE // self.taps // _GROUP, 1) * _GROUP
+        repeats = max(min(_GOOD_PERIOD, self.batch) // (new_rate // common), 1)
+        self.inputs, self.outputs = old_rate // common * repeats, new_rate // common * repeats
+        # A long span takes much working memory, which leaves less for keeping taps.
+        self._room = _KEPT_BYTES if span < _LONGEST_SPAN / 2 else _KEPT_BYTES // 2
         self._kept: dict[tuple[int, np.dtype[Any]], tuple[Array, Array]] = {}
 
     def _weights(self, offsets: Array) -> Array:
@@ -85,7 +89,7 @@ class Resampler:
         step = max(_TAPS_AT_ONCE // self.taps, 1)
         for i in range(0, count, step):
             weights[i : i + step] = self._weights((starts - centres)[i : i + step])
-        if (first + count) * self.taps * dtype.itemsize <= _KEPT_BYTES:
+        if (first + count) * self.taps * dtype.itemsize <= self._room:
             self._kept[first, dtype] = whole + starts, weights
         return whole + starts, weights
 

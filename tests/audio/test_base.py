@@ -194,6 +194,7 @@ def test_filters_and_pitch_detection_refuse_integers(name):
         ("FrequencyMasking(mask_value=-1)", ValueError),
         ("MFCC(dct_type=3)", ValueError),
         ("MelScale(f_min=9000)", ValueError),
+        ("MelScale(f_max=1e-40)", ValueError),
         ("MelScale(2**20, n_stft=2**20)", ValueError),
         ("linear_fbanks(9, 100, 50, 2, 16000)", ValueError),
         ("create_dct(0, 3)", ValueError),

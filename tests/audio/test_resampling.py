@@ -40,6 +40,6 @@ def test_the_length_does_not_overflow():
     np.testing.assert_allclose(result[-1000:-100], 1, atol=2e-3)
 
 
-@pytest.mark.parametrize("rates", [(44101, 16000), (44100, 16000), (16777213, 1677721), (20000, 1)])
+@pytest.mark.parametrize("rates", [(44101, 16000), (44100, 16000), (16777213, 1677721), (18000, 1)])
 def test_memory_is_bounded_at_any_rates(working_memory, rates):
     assert working_memory(audio.Resample(*rates), np.ones(100_000, np.float32)) < 100e6
