@@ -3,7 +3,7 @@
     python benchmarks/audio.py [--long] [NAME ...]
 
 Each op runs on 0.1 s and 10 s, in mono and 8 channels; ``--long`` times 10 minutes instead, which
-takes a quarter of an hour. Names select the workloads that contain them. Peers get their own kind
+takes 8 minutes and many GB. Names select the workloads that contain them. Peers get their own kind
 of array, and are built once. A peer that falls far behind the best one sits out the larger inputs.
 """
 
@@ -53,6 +53,8 @@ def rivals(workload, array):
         "torchaudio": functools.partial(workload.torchaudio, tensor),
     }
     found |= {name: functools.partial(call, numbers) for name, call in workload.others.items()}
+    if workload.name.startswith("Resample") and array.shape[-1] > 1_000_000:
+        del found["MindSpore"]  # Its length overflows, which ends the process.
     return {name: call for name, call in found.items() if name not in workload.without}
 
 
