@@ -260,6 +260,50 @@ class Dataset:
         """Leave out the first `count` rows. A random-access source does not read them."""
         return stages.Skip(self, count)
 
+    def skip_errors(self, limit: int) -> "Dataset":
+        """Leave out up to `limit` failing rows per epoch, and log each one's origin and cause.
+
+        The size stays that of the input. Put it before `batch`, or it leaves out whole batches.
+
+        Examples:
+            >>> data = ds.NumpySlicesDataset(["1", "?"]).map(lambda x: int(x)).skip_errors(1)
+            >>> [x.item() for x, in data.create_tuple_iterator(output_numpy=True)]
+            [1]
+        """
+        return stages.SkipErrors(self, limit)
+
+    def cache(self, max_bytes: int | None = None) -> "Dataset":
+        """Keep the rows so far in memory. Their order, and later random ops, stay fresh.
+
+        Args:
+            max_bytes: The budget; rows that do not fit are computed each time. By default, a
+                quarter of the machine's memory, and at most 4 GiB.
+
+        Raises:
+            ValueError: After a random op, or after a batch of shuffled rows.
+
+        Examples:
+            >>> calls = []
+            >>> data = ds.NumpySlicesDataset([1, 2]).map(lambda x: calls.append(x) or x).cache()
+            >>> len(list(data) + list(data)), len(calls)
+            (4, 2)
+        """
+        return stages.Cache(self, max_bytes)
+
+    def profile(self, seconds: float = 2) -> None:
+        """Print the time of each stage and op, what fused, and the bottleneck.
+
+        It runs on this thread for one epoch, or about `seconds`, and uses up no epoch or draw.
+
+        Examples:
+            >>> ds.NumpySlicesDataset([1, 2]).map(abs).profile()
+            Timed 2 × row on one thread: ...
+            Bottleneck: ...
+        """
+        from sporeform.dataset._profiling import report
+
+        print(report(self, rules.require("profile", "seconds", seconds, rules.Real(0))))
+
     def split(self, sizes: Sequence[float], randomize: bool = True) -> tuple["Dataset", ...]:
         """Divide the rows into parts that never overlap, in any epoch or process.
 

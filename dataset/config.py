@@ -18,6 +18,9 @@ class ErrorSamplesMode(IntChoice):
     SKIP = 2
 
 
+_error_mode = ErrorSamplesMode.RETURN
+
+
 def set_seed(seed: int) -> None:
     """Make shuffling and random ops repeatable, from their first epoch and first call.
 
@@ -45,6 +48,18 @@ def set_num_parallel_workers(num: int) -> None:
 def get_num_parallel_workers() -> int:
     """Return the default number of workers, before it is clamped to the number of cores."""
     return _workers
+
+
+def set_error_samples_mode(error_samples_mode: ErrorSamplesMode) -> None:
+    """Set what every `map` does with rows that fail. `Dataset.skip_errors` also sets a limit."""
+    global _error_mode
+    owner, rule = "set_error_samples_mode", rules.Instance(ErrorSamplesMode)
+    _error_mode = rules.require(owner, "error_samples_mode", error_samples_mode, rule)
+
+
+def get_error_samples_mode() -> ErrorSamplesMode:
+    """Return what `map` does with rows that fail."""
+    return _error_mode
 
 
 def load(file: str | os.PathLike[str]) -> None:

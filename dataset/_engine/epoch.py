@@ -23,8 +23,6 @@ class Scope:
         self.query, self.inline = query, inline
         #: What stages have set up for this epoch, such as processes, by the stage's `id`.
         self.held: dict[int, Any] = {}
-        #: Replaces each op of a map, to time it.
-        self.watch: Callable[[Any], Any] | None = None
         #: How many rows the consumer has taken, and whether it has seen their end.
         self.given, self.finished = 0, False
         #: How many of the source's next rows each of those holds; 0 if there is no such rule.

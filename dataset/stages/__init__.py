@@ -1,12 +1,13 @@
 """The datasets that `Dataset`'s methods return."""
 
 from sporeform.dataset.stages.batching import Batch, BatchInfo, BatchSize, Buckets, ListBatch
+from sporeform.dataset.stages.caching import Cache
 from sporeform.dataset.stages.columns import Project, Rename
 from sporeform.dataset.stages.combining import DATASETS, Concat, FlatMap, Zip
 from sporeform.dataset.stages.mapping import Map
 from sporeform.dataset.stages.ordering import Repeat, Shuffle
 from sporeform.dataset.stages.padding import PadInfo
-from sporeform.dataset.stages.selecting import Filter, Part, Skip, Take, split_sizes
+from sporeform.dataset.stages.selecting import Filter, Part, Skip, SkipErrors, Take, split_sizes
 
 __all__ = [
     "DATASETS",
@@ -14,6 +15,7 @@ __all__ = [
     "BatchInfo",
     "BatchSize",
     "Buckets",
+    "Cache",
     "Concat",
     "Filter",
     "FlatMap",
@@ -26,6 +28,7 @@ __all__ = [
     "Repeat",
     "Shuffle",
     "Skip",
+    "SkipErrors",
     "Take",
     "Zip",
     "split_sizes",

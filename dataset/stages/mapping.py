@@ -10,6 +10,7 @@ from sporeform.core.chain import TRANSFORMS, Chain, Function, OnColumn, flatten,
 from sporeform.core.deferred import resolved
 from sporeform.core.operation import TensorOperation, Values
 from sporeform.core.streams import Stream, Streams
+from sporeform.dataset import config
 from sporeform.dataset._arguments import Names, column_names, positions
 from sporeform.dataset._dataset import Dataset, Stage
 from sporeform.dataset._engine._intake import owned
@@ -18,6 +19,7 @@ from sporeform.dataset._engine.global_random import Borrower
 from sporeform.dataset._engine.hosting import Host
 from sporeform.dataset._engine.rows import Rows, as_value, each, values
 from sporeform.dataset._engine.runs import Keys, Run, Step
+from sporeform.dataset._engine.tolerance import tolerated
 
 T = TypeVar("T")
 
@@ -179,4 +181,8 @@ class Map(Stage):
         names, inputs, _ = self._columns()
         work = self._host.hosted(self._steps[epoch.seeded], epoch.scope)
         step = OnColumns(work, positions("map", inputs, names))
-        return (run.then(step) for run in self._parent._runs(epoch))
+        runs = (run.then(step) for run in self._parent._runs(epoch))
+        if mode := config.get_error_samples_mode():
+            replace = mode is config.ErrorSamplesMode.REPLACE
+            return tolerated(runs, self._workers, epoch, None, replace)
+        return runs

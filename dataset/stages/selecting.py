@@ -16,6 +16,7 @@ from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.hosting import Host, computed
 from sporeform.dataset._engine.rows import Rows, each, undeferred, values
 from sporeform.dataset._engine.runs import Keys, Run, held
+from sporeform.dataset._engine.tolerance import tolerated
 from sporeform.dataset.stages.mapping import OnColumns, UsersCode
 from sporeform.dataset.stages.ordering import shuffled, skipped, taken
 
@@ -64,6 +65,17 @@ class Skip(Stage):
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
         return skipped(self._parent._runs(epoch), 0 if epoch.once else self._skipped)
+
+
+class SkipErrors(Stage):
+    """See `Dataset.skip_errors`."""
+
+    def __init__(self, parent: Dataset, limit: int) -> None:
+        super().__init__(parent)
+        self._limit: int = rules.require("skip_errors", "limit", limit, rules.Int(0, 2**63 - 1))
+
+    def _runs(self, epoch: Epoch) -> Iterator[Run]:
+        return tolerated(self._parent._runs(epoch), self._workers, epoch, self._limit)
 
 
 class _Ask(NamedTuple):
