@@ -1,21 +1,23 @@
 """Iterators over a dataset's rows."""
 
 import collections
+import functools
 import math
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from sporeform.core import rules
+from sporeform.core import rules, seeding
 from sporeform.core.operation import Values
 from sporeform.core.tensor import Tensor
 from sporeform.dataset._engine.buffers import Buffers
-from sporeform.dataset._engine.epoch import Epoch, Scope
+from sporeform.dataset._engine.epoch import Epoch, Position, Scope
 from sporeform.dataset._engine.executor import Executor
 from sporeform.dataset._engine.global_random import without_loan
 from sporeform.dataset._engine.rows import Rows
+from sporeform.dataset._engine.runs import skipped
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -48,6 +50,9 @@ class Iterator(Generic[Row]):
         self._limit = rules.require("iterator", "num_epochs", num_epochs, _EPOCHS)
         self._numpy = rules.require("iterator", "output_numpy", output_numpy, rules.FLAG)
         self._finished = 0
+        self._key = seeding.root_stream(None).key >> 11
+        #: The seed and the index of the epoch that has begun, or that a state asks for.
+        self._epoch: tuple[int | None, int] | None = None
         self._buffers = Buffers()
         self._executor: Executor | None = None
         self._scope = Scope()
@@ -75,15 +80,16 @@ class Iterator(Generic[Row]):
             )
         dataset = self._dataset
         self._names = dataset._names()
-        seed, index = self._owner._coming_epoch()
+        seed, index = self._epoch = self._epoch or self._owner._coming_epoch()
         self._owner._set_coming_epoch(seed, index + 1)
-        epoch = Epoch.start(seed, index, self._finished, self._buffers)
+        epoch = Epoch.start(seed, index, self._finished, self._buffers, self._key)
+        epoch.scope.given = self._scope.given
         self._scope = scope = epoch.scope
         scope.stride = math.prod(node._stride for node in dataset._nodes())
         try:
             for node in dataset._nodes():
                 node._start(epoch)
-            executor = Executor(dataset._runs(epoch), dataset._workers)
+            executor = Executor(skipped(dataset._runs(epoch), scope.given), dataset._workers)
         except BaseException:
             scope.close()
             raise
@@ -106,6 +112,7 @@ class Iterator(Generic[Row]):
             self._scope.finished = True
             self._finished += 1
             self._end()
+            self._epoch, self._scope = None, Scope()
             raise
         except Exception as error:
             rows = Rows([], 0, error)
@@ -113,6 +120,45 @@ class Iterator(Generic[Row]):
         if rows.failure:
             self._failure = rows.failure
             self._end()
+
+    @functools.cached_property
+    def _fingerprint(self) -> str:
+        from sporeform.dataset import _state
+
+        return _state.fingerprint(self._dataset)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Return the position after the last row given, as a small dict that JSON can hold.
+
+        Examples:
+            >>> data = ds.NumpySlicesDataset(np.arange(5))
+            >>> old, new = (data.create_tuple_iterator(output_numpy=True) for _ in range(2))
+            >>> _ = next(old), next(old)
+            >>> new.load_state_dict(old.state_dict())
+            >>> list(new) == list(old)
+            True
+        """
+        from sporeform.dataset import _state
+
+        seed, index = self._epoch or self._owner._coming_epoch()
+        key = self._key if seed is None else 0
+        position = Position(seed, key, index, self._finished, self._scope.given)
+        return _state.stored(self._fingerprint, position)
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Go on from `state`, with its seed, in any process and with any number of workers.
+
+        Raises:
+            ValueError: If the state is from another pipeline, or of an unknown version.
+        """
+        from sporeform.dataset import _state
+
+        position = _state.parsed(self._fingerprint, state)
+        self._end()
+        self._ready.clear()
+        self._failure, self._scope = None, Scope()
+        self._epoch, self._key = (position.seed, position.epoch), position.key
+        self._finished, self._scope.given = position.finished, position.rows
 
     def get_col_names(self) -> list[str]:
         """Return the names of the columns."""

@@ -37,6 +37,19 @@ class Scope:
             self.on_close.pop()()
 
 
+class Position(NamedTuple):
+    """Where an iterator stands."""
+
+    seed: int | None
+    #: Takes the place of a seed that is None.
+    key: int
+    #: The index of the dataset's epoch, the epochs that the iterator has finished, and the rows
+    #: that it has given of this one.
+    epoch: int
+    finished: int
+    rows: int
+
+
 class Epoch(NamedTuple):
     """One pass. Everything random in it derives from its three streams, by forking."""
 
@@ -63,10 +76,10 @@ class Epoch(NamedTuple):
         """Return the dataset's epoch `index` since it met this seed.
 
         Args:
-            key: The key of the root stream, to bring back an epoch that had no seed.
+            key: What to draw from if there is no seed. By default, it is unpredictable.
         """
         shared = Stream(seeding.DEFAULT_SEED if seed is None else seed)
-        root = seeding.root_stream(seed if key is None else key)
+        root = seeding.root_stream(key if seed is None else seed)
         epoch = Epoch(number, seed is not None, root, root, shared, buffers, Scope())
         return epoch.branch("epoch", index)
 

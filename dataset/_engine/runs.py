@@ -180,3 +180,19 @@ def regroup(runs: Iterable[Run], sizes: Iterator[int]) -> Iterator[Run]:
                 pieces = []
     if pieces:
         yield join(pieces)
+
+
+def taken(runs: Iterator[Run], count: int | None) -> Iterator[Run]:
+    """Yield the first `count` rows, or all for None, and ask for no run beyond them."""
+    for run in runs:
+        yield run[:count]
+        if count is not None and (count := count - len(run)) <= 0:
+            return
+
+
+def skipped(runs: Iterator[Run], count: int) -> Iterator[Run]:
+    """Yield all but the first `count` rows, which are never computed."""
+    for run in runs:
+        if count < len(run):
+            yield run[count:] if count else run
+        count = max(count - len(run), 0)

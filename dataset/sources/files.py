@@ -13,9 +13,9 @@ from sporeform.core.deferred import Array
 from sporeform.core.enums import StrChoice
 from sporeform.dataset._arguments import NUM_SAMPLES, sharding
 from sporeform.dataset._engine.epoch import Epoch
-from sporeform.dataset._engine.runs import Run
+from sporeform.dataset._engine.runs import Run, taken
 from sporeform.dataset.sources.base import Source
-from sporeform.dataset.stages.ordering import shuffled, taken
+from sporeform.dataset.stages.ordering import shuffled
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 #: A file's place in the list, its first row to take, and the row to stop at.

@@ -18,10 +18,9 @@ from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.hosting import computed
 from sporeform.dataset._engine.nesting import Nested, packed
 from sporeform.dataset._engine.rows import Rows
-from sporeform.dataset._engine.runs import Keys, Reader, Run, join, row_error
+from sporeform.dataset._engine.runs import Keys, Reader, Run, join, row_error, taken
 from sporeform.dataset.samplers import Candidates, DistributedSampler, RandomSampler
 from sporeform.dataset.stages.mapping import UsersCode
-from sporeform.dataset.stages.ordering import taken
 
 DATASETS = rules.Items(rules.Instance(Dataset))
 _GATHERED_ROWS = 256

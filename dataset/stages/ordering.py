@@ -12,22 +12,6 @@ from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.runs import Run, join, regroup
 
 
-def taken(runs: Iterator[Run], count: int | None) -> Iterator[Run]:
-    """Yield the first `count` rows, or all for None, and ask for no run beyond them."""
-    for run in runs:
-        yield run[:count]
-        if count is not None and (count := count - len(run)) <= 0:
-            return
-
-
-def skipped(runs: Iterator[Run], count: int) -> Iterator[Run]:
-    """Yield all but the first `count` rows, which are never computed."""
-    for run in runs:
-        if count < len(run):
-            yield run[count:] if count else run
-        count = max(count - len(run), 0)
-
-
 def shuffled(runs: Iterator[Run], size: int, rng: Stream) -> Iterator[Run]:
     """Draw each row at random from a sliding buffer of `size` rows."""
     # Taking in a quarter of the buffer at a time keeps the cost per row constant.

@@ -15,10 +15,10 @@ from sporeform.dataset._dataset import Dataset, Stage
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.hosting import Host, computed
 from sporeform.dataset._engine.rows import Rows, each, undeferred, values
-from sporeform.dataset._engine.runs import Keys, Run, held
+from sporeform.dataset._engine.runs import Keys, Run, held, skipped, taken
 from sporeform.dataset._engine.tolerance import tolerated
 from sporeform.dataset.stages.mapping import OnColumns, UsersCode
-from sporeform.dataset.stages.ordering import shuffled, skipped, taken
+from sporeform.dataset.stages.ordering import shuffled
 
 _SPLIT_SHUFFLE_ROWS = 10_000
 
