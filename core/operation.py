@@ -50,7 +50,7 @@ def _declared_arguments(cls: type) -> dict[str, rules.Rule | None]:
     return found
 
 
-_arguments: Callable[[Any], dict[str, rules.Rule | None]] = functools.cache(_declared_arguments)
+arguments_of: Callable[[Any], dict[str, rules.Rule | None]] = functools.cache(_declared_arguments)
 
 
 class TensorOperation:
@@ -79,7 +79,7 @@ class TensorOperation:
             cls._random = True
 
     def __post_init__(self) -> None:
-        for name, rule in _arguments(type(self)).items():
+        for name, rule in arguments_of(type(self)).items():
             if rule is not None:
                 setattr(self, name, rules.require(self._name, name, getattr(self, name), rule))
         self._derive()
@@ -182,7 +182,7 @@ class TensorOperation:
         return kind(f"{self._name}: {message}")
 
     def __repr__(self) -> str:
-        shown = (f"{name}={getattr(self, name, None)!r}" for name in _arguments(type(self)))
+        shown = (f"{name}={getattr(self, name, None)!r}" for name in arguments_of(type(self)))
         return f"{self._name}({', '.join(shown)})"
 
     def __getstate__(self) -> dict[str, Any]:

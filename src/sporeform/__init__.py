@@ -10,20 +10,25 @@ if TYPE_CHECKING:
     from sporeform import audio, dataset, mindrecord, text, transforms, vision
     from sporeform.core.replaying import record, replay
     from sporeform.dropin.beside import install
+    from sporeform.storage import load, save
 
 __all__ = [
     "audio",
     "dataset",
     "install",
+    "load",
     "mindrecord",
     "record",
     "replay",
+    "save",
     "text",
     "transforms",
     "vision",
 ]
 _FUNCTIONS = {
     "install": "dropin.beside",
+    "load": "storage",
+    "save": "storage",
     "record": "core.replaying",
     "replay": "core.replaying",
 }
