@@ -19,6 +19,7 @@ FLAGS = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
 
 
 def modules():
+    yield from ("sporeform.previewing", "sporeform.storage")
     for name in PACKAGES:
         package = importlib.import_module(f"sporeform.{name}")
         for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):

@@ -195,7 +195,7 @@ class BoundingBoxAugment(Container, ImageTensorOperation):
         if image is values[0] or image.base is not None:
             image = image.copy()
         places = boxes[:, :4].astype(np.int64).tolist()
-        for row in self._draw(boxes, rng):
+        for row in rng.draw(self, boxes):
             left, top, width, height = places[row]
             inside = image[top : top + height, left : left + width]
             if inside.size:

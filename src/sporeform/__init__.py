@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from sporeform import audio, dataset, mindrecord, text, transforms, vision
     from sporeform.core.replaying import record, replay
     from sporeform.dropin.beside import install
+    from sporeform.previewing import preview
     from sporeform.storage import load, save
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "install",
     "load",
     "mindrecord",
+    "preview",
     "record",
     "replay",
     "save",
@@ -28,6 +30,7 @@ __all__ = [
 _FUNCTIONS = {
     "install": "dropin.beside",
     "load": "storage",
+    "preview": "previewing",
     "save": "storage",
     "record": "core.replaying",
     "replay": "core.replaying",

@@ -81,9 +81,10 @@ def test_boxes_and_points_stay_on_what_was_drawn_into_the_mask(ops, slack):
         for x, y, label in points:
             assert mask[int(y + 0.5), int(x + 0.5), 1] == label
             left, top, right, bottom = bounds(mask[..., 1] == label)
-            if min(right - left, bottom - top) >= 5 and min(
-                x, y, mask.shape[1] - x, len(mask) - y
-            ) > 6:
+            if (
+                min(right - left, bottom - top) >= 5
+                and min(x, y, mask.shape[1] - x, len(mask) - y) > 6
+            ):
                 rows, columns = np.nonzero(mask[..., 1] == label)
                 assert np.hypot(columns.mean() - x, rows.mean() - y) <= slack
     assert seen

@@ -1,0 +1,84 @@
+"""A call of every public op, taken from the examples in the docstrings."""
+
+import contextlib
+import copy
+import doctest
+import functools
+import importlib
+import inspect
+import io
+import os
+import sys
+import tempfile
+import warnings
+from unittest import mock
+
+import numpy as np
+
+import sporeform
+from sporeform.core.operation import TensorOperation
+
+MODULES = ["transforms", "vision", "text", "audio"]
+MODULES += [f"{package}.{kind}_transforms" for package in MODULES[:2] for kind in ("c", "py")]
+#: Examples write files, which their ops may read later.
+FOLDER = tempfile.TemporaryDirectory()
+
+
+def public_ops():
+    """Return every public op class by its name, without the base classes."""
+    found = {}
+    for path in MODULES:
+        module = importlib.import_module(f"sporeform.{path}")
+        for name in module.__all__:
+            value = getattr(module, name)
+            is_op = isinstance(value, type) and issubclass(value, TensorOperation)
+            if is_op and not name.endswith("TensorOperation"):
+                found[f"{path}.{name}"] = value
+    return found
+
+
+@functools.cache
+def sample(name):
+    """Return the op and the inputs of the first call in the class's example, or None."""
+    cls, calls = public_ops()[name], []
+
+    def note(frame, event, _):
+        if event == "call" and frame.f_code.co_name == "__call__":
+            named, rest, _, given = inspect.getargvalues(frame)
+            op, *inputs = *(given[name] for name in named), *given.get(rest, ())
+            if type(op) is cls:
+                calls.append((op, copy.deepcopy(inputs)))
+
+    names = {module: getattr(sporeform, module) for module in MODULES[:4]}
+    names |= {"np": np, "ds": sporeform.dataset, "sporeform": sporeform}
+    before = os.getcwd()
+    os.chdir(FOLDER.name)
+    # A compiled shortcut would not show to the profiler.
+    call = cls.__call__ if inspect.isfunction(cls.__call__) else TensorOperation.__call__
+    with (
+        mock.patch.object(cls, "__call__", call),
+        warnings.catch_warnings(),
+        contextlib.redirect_stdout(io.StringIO()),
+    ):
+        warnings.simplefilter("ignore", DeprecationWarning)
+        sys.setprofile(note)
+        try:
+            for example in doctest.DocTestParser().get_examples(cls.__doc__):
+                if not example.exc_msg:
+                    exec(example.source, names)
+        finally:
+            sys.setprofile(None)
+            os.chdir(before)
+    return calls[0] if calls else None
+
+
+def flat(result):
+    """Return a call's outputs as a list of arrays."""
+    if isinstance(result, tuple):
+        return [array for part in result for array in flat(part)]
+    return [np.asarray(result)]
+
+
+def assert_same(actual, expected):
+    for one, other in zip(flat(actual), flat(expected), strict=True):
+        np.testing.assert_array_equal(one, other, strict=True)

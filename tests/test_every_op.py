@@ -1,0 +1,71 @@
+"""What holds for every public op: it replays, saves, pickles and prints."""
+
+import copy
+import json
+import pickle
+
+import pytest
+import samples
+
+import sporeform
+from sporeform import dataset as ds
+from sporeform.core.chain import Function, leaves
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+#: The first only raises, and the second has tests of its own.
+WITHOUT_A_CALL = {"transforms.c_transforms.Plugin", "transforms.Pipeline"}
+NAMES = sorted(samples.public_ops().keys() - WITHOUT_A_CALL)
+
+
+@pytest.fixture(params=NAMES)
+def call(request, monkeypatch):
+    op, inputs = samples.sample(request.param)
+    monkeypatch.chdir(samples.FOLDER.name)
+    return op, lambda: copy.deepcopy(inputs)
+
+
+def holds_code(op):
+    in_leaves = any(isinstance(leaf, Function) for leaf in leaves([op]))
+    return in_leaves or isinstance(op, sporeform.text.PythonTokenizer)
+
+
+def assert_acts_alike(twin, op, inputs):
+    results = []
+    for one in twin, op:
+        ds.config.set_seed(5)
+        results.append(one(*inputs()))
+    samples.assert_same(*results)
+
+
+def test_recorded_draws_are_json_and_replay_exactly(call):
+    op, inputs = call
+    for _ in range(8 if op._random else 1):
+        outputs, draws = sporeform.record(op, *inputs())
+        samples.assert_same(sporeform.replay(op, json.loads(json.dumps(draws)), *inputs()), outputs)
+        assert draws or not op._random or type(op).__name__ in ("Compose", "Joint")
+
+
+def test_it_loads_as_it_was_saved(call, tmp_path):
+    op, inputs = call
+    path = tmp_path / "op.json"
+    if holds_code(op):
+        with pytest.raises(TypeError, match="save: .* is code"):
+            sporeform.save(op, path)
+        assert not list(tmp_path.iterdir())
+        return
+    sporeform.save(op, path)
+    loaded = sporeform.load(path)
+    assert type(loaded) is type(op)
+    assert_acts_alike(loaded, op, inputs)
+
+
+def test_it_pickles(call):
+    op, inputs = call
+    twin = copy.deepcopy(op) if holds_code(op) else pickle.loads(pickle.dumps(op))
+    assert_acts_alike(twin, op, inputs)
+
+
+def test_it_prints_as_a_call_of_its_class(call):
+    op, _ = call
+    assert repr(op).startswith(f"{type(op).__name__}(")
+    assert "_" not in [part.strip()[:1] for part in repr(op).split(",")]
