@@ -10,6 +10,7 @@ from sporeform.core.operation import PyTensorOperation, operation
 from sporeform.core.streams import Stream
 from sporeform.vision._base import ImageTensorOperation
 from sporeform.vision._floats import convert_hsv
+from sporeform.vision._pillow import from_pil, to_grey, to_pil
 from sporeform.vision._retouching import COLOR_DTYPES
 from sporeform.vision.utils import ConvertMode
 
@@ -50,7 +51,10 @@ class _OnPil(PyTensorOperation):
 
 
 def _grey(image: "Image", channels: int) -> "Image":
-    grey = image.convert("L")
+    width, height = image.size
+    # Pillow's own loop is slow, but on a small image the trip through an array costs more.
+    is_worth_it = width * height >= 8192 and image.mode == "RGB"
+    grey = to_pil(to_grey(from_pil(image))).copy() if is_worth_it else image.convert("L")
     return grey if channels == 1 else grey.convert("RGB")
 
 

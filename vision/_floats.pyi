@@ -11,7 +11,7 @@ def normal_noise(seed: int, count: int) -> Array:
 def mix_rows(
     own: Array,
     others: Array,
-    partners: Sequence[int],
+    partners: Sequence[int] | Array,
     weights: Sequence[float],
     dtype: np.dtype[Any],
 ) -> Array:

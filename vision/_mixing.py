@@ -164,21 +164,20 @@ class MixUp(OnArrays):
 
     def _prepare(self) -> None:
         self._previous: tuple[Array, ...] | None = None
+        self._partners = (np.arange(self.batch_size) + self.is_single) % self.batch_size
         self._lock = threading.Lock()
 
     def _draw(self, images: Array, labels: Array, rng: Stream) -> list[float]:
-        if not images.size or {images.shape[:1], labels.shape[:1]} != {(self.batch_size,)}:
+        if not (images.size and images.shape[:1] == labels.shape[:1] == (self.batch_size,)):
             found = f"images of shape {images.shape} and labels of shape {labels.shape}"
             raise self._error(f"takes batches of {self.batch_size}, got {found}", ValueError)
         return [rng.beta(self.alpha) for _ in range(self.batch_size)]
 
     def _apply(self, images: Array, labels: Array, weights: list[float]) -> tuple[Array, ...]:
-        rows = list(range(self.batch_size))
+        partners = self._partners
         if self.is_single:
-            partners = [*rows[1:], 0]
-            return tuple(
-                mix_rows(own, own, partners, weights, _FLOAT64) for own in (images, labels)
-            )
+            mixed = mix_rows(images, images, partners, weights, _FLOAT64)
+            return mixed, mix_rows(labels, labels, partners, weights, _FLOAT64)
         with self._lock:
             previous = self._previous or (images, labels)
             if (previous[0].shape, previous[1].shape) != (images.shape, labels.shape):
@@ -187,7 +186,7 @@ class MixUp(OnArrays):
             if self._previous is None:
                 weights = [1.0] * self.batch_size
             self._previous = tuple(
-                mix_rows(own, other, rows, weights, _FLOAT64)
+                mix_rows(own, other, partners, weights, _FLOAT64)
                 for own, other in zip((images, labels), previous, strict=True)
             )
             return tuple(part.copy() for part in self._previous)

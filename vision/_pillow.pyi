@@ -10,3 +10,6 @@ def to_pil(array: Array) -> Image:
 
 def with_alpha(rgb: Array) -> Array:
     """Append a channel of 255 to an (H, W, 3) uint8 array."""
+
+def to_grey(rgb: Array) -> Array:
+    """Return the pixels that converting an RGB image to mode L gives."""

@@ -5,6 +5,9 @@ cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int64_t, uint8_t
 
+from sporeform.vision._blending cimport grey, grey_total
+from sporeform.vision._lanes cimport LANES, store
+
 import numpy as np
 
 from sporeform.core import libs
@@ -81,6 +84,22 @@ def with_alpha(cnp.ndarray rgb not None):
         raise ValueError("expected uint8 RGB")
     rgb = cnp.PyArray_GETCONTIGUOUS(rgb)
     return repacked(<uint8_t*>rgb.data, rgb.shape[0], rgb.shape[1], 4)
+
+
+def to_grey(cnp.ndarray rgb not None):
+    if not is_rgb(rgb):
+        raise ValueError("expected uint8 RGB")
+    rgb = cnp.PyArray_GETCONTIGUOUS(rgb)
+    cdef cnp.ndarray out = cnp.PyArray_EMPTY(2, rgb.shape, cnp.NPY_UINT8, 0)
+    cdef const uint8_t* src = <uint8_t*>rgb.data
+    cdef uint8_t* target = <uint8_t*>out.data
+    cdef Py_ssize_t i, pixels = cnp.PyArray_SIZE(out)
+    with nogil:
+        for i in range(pixels // LANES):
+            store(target + i * LANES, grey(src + 3 * i * LANES, True))
+        for i in range(pixels // LANES * LANES, pixels):
+            target[i] = grey_total(src + 3 * i, 1, True)
+    return out
 
 
 def to_pil(cnp.ndarray array not None):

@@ -156,8 +156,9 @@ cdef class Retouching:
     def resolve(self):
         if not self.pillow:
             return self.array()
-        # Pillow copies RGB pixels, but shares the memory of grey ones.
-        return to_pil(self.pixels() if self.extent.channels == 3 else self.array())
+        image = to_pil(self.pixels())
+        # Pillow copies RGB pixels, but would share the memory of grey ones, as read-only.
+        return image if self.extent.channels == 3 else image.copy()
 
     def plain(self):
         self.pillow = False

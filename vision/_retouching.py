@@ -25,6 +25,7 @@ ONLY_UINT8 = frozenset({UINT8})
 COLOR_DTYPES = frozenset(map(np.dtype, ["u1", "u2", "f4"]))
 FILTER_DTYPES = COLOR_DTYPES | set(map(np.dtype, ["?", "i2", "f8"]))
 
+_NATIVE, _PYTHON = Kind.NATIVE, Kind.PYTHON
 _SMOOTHING = np.array([[1, 1, 1], [1, 5, 1], [1, 1, 1]], np.float32) / np.float32(13)
 
 
@@ -179,22 +180,36 @@ Colors: TypeAlias = Any
 
 
 class ColorOperation(ImageTensorOperation):
-    """An op whose `_apply` gets `Colors`, and adds steps to them."""
+    """An op whose `_apply` gets `Colors`, and adds steps to them.
+
+    A subclass whose `_kind` is NATIVE converts PIL images, and one of kind PYTHON refuses arrays.
+    """
 
     _kind: ClassVar[Kind] = Kind.DUAL
 
     def _accept(self, value: Any) -> Any:
+        kind = self._kind
+        picture = None if type(value) is np.ndarray or kind is _NATIVE else self._as_pil(value)
+        if picture is not None:
+            return picture
+        if kind is _PYTHON:
+            raise self._error("needs a PIL image, got an array; add ToPIL", TypeError)
         if type(value) is Retouched:
-            value.pillow = value.pillow and self._kind is not Kind.NATIVE
-            if not value.pillow:
-                self._check(value.shape, UINT8)
-            return value
-        if isinstance(value, Deferred) and getattr(value, "pillow", False) and value.layout():
-            # Only the modes L and RGB are held as pixels; they need not pass through Pillow.
-            return ColorOperation._accept(self, Retouched(value.array(), False, True))
+            self._check(value.shape, UINT8)
+            return value.plain()
         value = super()._accept(value)
-        if type(value) is np.ndarray:
-            return Retouched(value) if value.dtype == UINT8 else WideImage(value)
+        return Retouched(value) if value.dtype == UINT8 else WideImage(value)
+
+    def _as_pil(self, value: Any) -> Colors | None:
+        if isinstance(value, Deferred) and getattr(value, "pillow", False):
+            if type(value) is Retouched:
+                return value
+            # Only the modes L and RGB are held as pixels; they need not pass through Pillow.
+            if value.layout():
+                return Retouched(value.array(), False, True)
+            value = value.resolve()
+        if not libs.is_pil(value):
+            return None
         if 0 in value.size:
             raise self._error(f"takes a non-empty image, got one of size {value.size}")
         if value.mode in ("L", "RGB"):

@@ -13,6 +13,7 @@ from PIL import Image
 from scipy import stats
 
 from sporeform import transforms, vision
+from sporeform.core.operation import Kind
 from sporeform.core.streams import Stream
 
 BAD_ARGUMENTS = {
@@ -212,3 +213,14 @@ def test_a_planar_grey_image_is_one_channel():
     assert vision.Normalize([1], [2], is_hwc=False)(image).tolist() == [[0, 1], [2, 3]]
     with pytest.raises(RuntimeError, match="1 channel"):
         vision.Normalize([1, 2], [2, 2], is_hwc=False)(image)
+
+
+def test_a_subclass_can_take_only_pil_images_or_convert_them():
+    only_pil, native = (
+        type("Legacy", (vision.Equalize,), {"_kind": kind})() for kind in (Kind.PYTHON, Kind.NATIVE)
+    )
+    image = INPUTS["RGB"]()
+    assert only_pil(image) == vision.Equalize()(image)
+    assert_array_equal(native(image), vision.Equalize()(np.asarray(image)), strict=True)
+    with pytest.raises(TypeError, match="needs a PIL image"):
+        only_pil(photo())

@@ -45,6 +45,12 @@ def test_histogram_ops_equal_the_libraries(image):
             )
 
 
+def test_grey_equals_pillows_and_can_be_edited(image):
+    picture = Image.fromarray(image)
+    grey = vision.Grayscale()(picture)
+    assert grey == picture.convert("L") and not grey.readonly
+
+
 @pytest.mark.parametrize("factor", [0.25, 1.5])
 def test_array_blends_equal_exact_arithmetic(image, factor):
     """With these factors no product is rounded, so float64 gives the right answer."""
