@@ -93,7 +93,9 @@ def main():
                 )
             mapped[name] = epoch(source, chain(ops))
         for how, rivals in [("Compose", composed), ("map", mapped)]:
-            times = harness.race(rivals, rounds=5, seconds=0.1)
+            # MindSpore's turn slows whichever comes next, which would skew the two spellings.
+            times = harness.race({"MindSpore": rivals.pop("MindSpore")}, rounds=3, seconds=0.1)
+            times = harness.race(rivals, rounds=15, seconds=0.05) | times
             results[f"{chain.__name__}, {how}"] = {n: t / len(inputs) for n, t in times.items()}
     harness.report(results)
 
