@@ -18,6 +18,12 @@ def _run(arguments: argparse.Namespace) -> None:
     launch.run(*arguments.words)
 
 
+def _check(arguments: argparse.Namespace) -> int:
+    from sporeform.dropin import check
+
+    return check.run(arguments.paths)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="sporeform", description="Fast data transforms.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -46,6 +52,10 @@ def _parser() -> argparse.ArgumentParser:
     # Unlike REMAINDER after a positional, PARSER keeps a "--" among the script's arguments.
     run.add_argument("words", nargs=argparse.PARSER, metavar="SCRIPT", help="and its arguments")
     run.set_defaults(command=_run)
+
+    check = commands.add_parser("check", help="say which mindspore names in scripts are covered")
+    check.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a script or a folder")
+    check.set_defaults(command=_check)
     return parser
 
 
