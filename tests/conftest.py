@@ -2,6 +2,9 @@ import pytest
 
 from sporeform.core import seeding
 
+#: Run by ``tox -e mindspore``.
+collect_ignore = ["with_mindspore"]
+
 
 @pytest.fixture(autouse=True)
 def seeded():

@@ -3,10 +3,13 @@
 import contextlib
 import functools
 import importlib
+import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
+
+import numpy as np
 
 from sporeform import dataset
 from sporeform.core import seeding
@@ -33,6 +36,7 @@ def install() -> None:
     for name in _LATE_READERS:
         with contextlib.suppress(ModuleNotFoundError):
             importlib.import_module(name)
+            break
     real = {
         name: module
         for name, module in list(sys.modules.items())
@@ -46,6 +50,7 @@ def install() -> None:
     iterators.make_tensor = mindspore.Tensor.from_numpy
     _share_seed(real["mindspore.dataset.config"])
     _allow_sinking(real["mindspore.dataset"])
+    _accept_our_arguments(real["mindspore.dataset"])
 
 
 def _share_seed(config: ModuleType) -> None:
@@ -92,3 +97,33 @@ class _Epochs:
     def __deepcopy__(self, memo: object) -> "_Epochs":
         # A copy would count its epochs from the start again.
         return self
+
+
+def _accept_our_arguments(real: ModuleType) -> None:
+    """A script gives our samplers and `Shuffle` also to the readers that stay MindSpore's."""
+
+    def theirs(value: Any) -> Any:
+        kind = type(value)
+        if kind is dataset.Shuffle:
+            return real.Shuffle[value.name]
+        # Users' own samplers are iterables, which MindSpore takes as they are.
+        if not isinstance(value, dataset.BuiltinSampler) or isinstance(value, dataset.Sampler):
+            return value
+        kind = next(base for base in kind.__mro__ if base.__module__.startswith("sporeform."))
+        fields = {name: getattr(value, name, None) for name in inspect.signature(kind).parameters}
+        plain = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in fields.items()}
+        sampler = getattr(real, kind.__name__)(**plain)
+        if value.child_sampler:
+            sampler.add_child(theirs(value.child_sampler))
+        return sampler
+
+    def converting(construct: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(construct)
+        def convert(*args: Any, **kwargs: Any) -> None:
+            construct(*map(theirs, args), **{key: theirs(value) for key, value in kwargs.items()})
+
+        return convert
+
+    for name, reader in vars(real).items():
+        if name.endswith("Dataset") and name not in dataset.__all__ and isinstance(reader, type):
+            reader.__init__ = converting(reader.__init__)  # type: ignore[misc]
