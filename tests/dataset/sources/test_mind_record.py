@@ -7,6 +7,7 @@ import pytest
 import record_cases as cases
 
 from sporeform import dataset as ds
+from sporeform.core import seeding
 from sporeform.mindrecord import FileWriter
 
 
@@ -71,8 +72,6 @@ def test_shuffling_covers_rows_files_or_each_files_rows(nine):
 
 @pytest.mark.parametrize("shuffle", [True, ds.Shuffle.FILES, ds.Shuffle.INFILE])
 def test_padded_shards_hold_each_row_once_even_without_a_seed(nine, shuffle):
-    from sporeform.core import seeding
-
     seeding.set_seed(None)
     padding = {"padded_sample": {"id": -1, "boxes": np.zeros(4)}, "num_padded": 3}
     shards = [
@@ -82,6 +81,11 @@ def test_padded_shards_hold_each_row_once_even_without_a_seed(nine, shuffle):
     rows = sorted(sum(shards, []), key=lambda row: row["id"])
     assert [row["id"] for row in rows] == [-1, -1, -1, *range(9)]
     np.testing.assert_array_equal(rows[0]["boxes"], np.zeros((2, 2), np.int32), strict=True)
+
+
+def test_a_whole_padded_sample_needs_no_columns_list(nine):
+    sample = {"id": -1, "label": 0, "boxes": [0, 0]}
+    assert ids(nine, shuffle=False, padded_sample=sample, num_padded=1) == [*range(9), -1]
 
 
 def test_pk_sampler_finds_its_classes(nine):
