@@ -14,6 +14,7 @@ from PIL import Image
 from sporeform import dataset as ds
 from sporeform import transforms, vision
 from sporeform.core import seeding
+from sporeform.mindrecord import FileWriter
 from sporeform.vision import _codecs, _jpeg
 from sporeform.vision._jpeg import store
 
@@ -30,6 +31,8 @@ CHAINS = {
     "cubic": [vision.RandomResizedCrop(40, interpolation=vision.Inter.BICUBIC)],
     "evaluation": [vision.Resize(256), vision.CenterCrop(224)],
     "thumbnail": [vision.Resize(11), vision.CenterCrop(8)],
+    "nearest": [vision.Resize(11, vision.Inter.NEAREST), vision.CenterCrop(8)],
+    "flipped": [vision.RandomVerticalFlip(1.0), vision.RandomCrop(64)],
     "retouched": [vision.Invert(), vision.RandomCrop(50)],
     "tensor": [vision.ToTensor()],
     "as an array": [vision.ToNumpy(), vision.Resize(50)],
@@ -79,12 +82,37 @@ def test_a_crop_decodes_only_its_window(to_pil, windows):
     assert windows == [(150, 200, 33, 101)]
 
 
-def test_a_folder_is_indexed_once_and_decoded_by_window(tmp_path, indexes, windows):
-    (tmp_path / "a").mkdir()
-    FILE.tofile(tmp_path / "a" / "1.jpg")
-    data = ds.ImageFolderDataset(str(tmp_path), decode=True).map(vision.CenterCrop(33), "image")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+@pytest.mark.parametrize("spelling", ["c_transforms", "py_transforms"])
+def test_a_legacy_crop_decodes_only_its_window(spelling, windows):
+    module = getattr(vision, spelling)
+    run([module.Decode(), module.CenterCrop((33, 101))], FILE)
+    assert windows == [(150, 200, 33, 101)]
+
+
+def folder_of(file, path):
+    (path / "a").mkdir()
+    file.tofile(path / "a" / "1.jpg")
+    return ds.ImageFolderDataset(str(path), decode=True)
+
+
+def record_of(file, path):
+    writer = FileWriter(str(path / "images.mindrecord"))
+    writer.add_schema({"image": {"type": "bytes"}})
+    writer.write_raw_data([{"image": file.tobytes()}])
+    writer.commit()
+    return ds.MindDataset(str(path / "images.mindrecord")).map(vision.Decode(), "image")
+
+
+def generator_of(file, path):
+    return ds.GeneratorDataset([(file,)], "image").map(vision.Decode(), "image")
+
+
+@pytest.mark.parametrize("source", [folder_of, record_of, generator_of])
+def test_a_source_is_indexed_once_and_decoded_by_window(source, tmp_path, indexes, windows):
+    data = source(FILE, tmp_path).map(vision.CenterCrop(33), "image")
     for _ in range(2):
-        ((image, _),) = data.create_tuple_iterator(num_epochs=1, output_numpy=True)
+        ((image, *_),) = data.create_tuple_iterator(num_epochs=1, output_numpy=True)
         assert np.array_equal(image, simplejpeg.decode_jpeg(FILE)[150:183, 234:267])
     assert set(windows) == {(150, 234, 33, 33)}
     assert len(indexes.indexes) == 1
@@ -96,6 +124,12 @@ def test_a_cut_off_file_raises_wherever_the_crop_falls(ending):
     run(ops, FILE)
     with pytest.raises(RuntimeError, match="Decode: .*cut off"):
         run(ops, FILE[:-100].tobytes() + ending)
+
+
+def test_a_pipeline_names_the_cut_off_file(tmp_path):
+    data = folder_of(FILE[:-100], tmp_path).map(vision.CenterCrop(8), "image").batch(1)
+    with pytest.raises(RuntimeError, match=r"(?s)(?=.*1\.jpg).*cut off"):
+        list(data)
 
 
 def test_a_file_that_changes_in_place_gets_an_index_of_its_own(indexes):
