@@ -89,7 +89,8 @@ class Iterator(Generic[Row]):
         try:
             for node in dataset._nodes():
                 node._start(epoch)
-            executor = Executor(skipped(dataset._runs(epoch), scope.given), dataset._workers)
+            runs = skipped(dataset._runs(epoch), scope.given)
+            executor = Executor(runs, dataset._workers, bool(scope.pools))
         except BaseException:
             scope.close()
             raise

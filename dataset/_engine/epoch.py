@@ -21,8 +21,8 @@ class Scope:
 
     def __init__(self, query: bool = False, inline: bool = False) -> None:
         self.query, self.inline = query, inline
-        #: What stages have set up for this epoch, such as processes, by the stage's `id`.
-        self.held: dict[int, Any] = {}
+        #: The worker processes that were started for this epoch, by the `id` of their `Host`.
+        self.pools: dict[int, Any] = {}
         #: How many rows the consumer has taken, and whether it has seen their end.
         self.given, self.finished = 0, False
         #: How many of the source's next rows each of those holds; 0 if there is no such rule.
@@ -32,7 +32,7 @@ class Scope:
 
     def close(self) -> None:
         self.closed = True
-        self.held.clear()
+        self.pools.clear()
         while self.on_close:
             self.on_close.pop()()
 

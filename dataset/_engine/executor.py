@@ -15,6 +15,8 @@ from sporeform.dataset._engine.turns import Line, Turn
 
 #: A task should last this long: far longer than waking a thread, yet short enough to share evenly.
 TASK_SECONDS = 0.002
+#: A trip to a worker process costs far more.
+PROCESS_TASK_SECONDS = 0.025
 MAX_TASK_ROWS = 1024
 #: This many jobs may be ahead of the consumer, however large. More may be, if workers would idle.
 MIN_JOBS_AHEAD = 3
@@ -33,8 +35,8 @@ class _Job:
 class _Pool:
     """What the threads share. They never refer to the `Executor`, so dropping it stops them."""
 
-    def __init__(self, runs: Iterator[Run], workers: int) -> None:
-        self.workers = workers
+    def __init__(self, runs: Iterator[Run], workers: int, task_seconds: float) -> None:
+        self.workers, self.task_seconds = workers, task_seconds
         self.jobs: collections.deque[_Job] = collections.deque()
         self.tasks: queue.SimpleQueue[tuple[_Job, Callable[[], None] | None, float, Turn] | None]
         self.tasks = queue.SimpleQueue()
@@ -44,7 +46,7 @@ class _Pool:
         self.room: queue.SimpleQueue[None] = queue.SimpleQueue()
         self.stopped = False
         self.line = Line()
-        self.seconds_per_row = TASK_SECONDS
+        self.seconds_per_row = task_seconds
         for _ in range(workers):
             self._start(self._work)
         self._start(self._feed, runs)
@@ -61,7 +63,7 @@ class _Pool:
             self.tasks.put(None)
 
     def _task_weight(self) -> int:
-        return max(1, min(int(TASK_SECONDS / self.seconds_per_row), MAX_TASK_ROWS))
+        return max(1, min(int(self.task_seconds / self.seconds_per_row), MAX_TASK_ROWS))
 
     def _feed(self, runs: Iterator[Run]) -> None:
         """Cut runs into jobs. Stages that must see rows in order work on this thread."""
@@ -135,8 +137,8 @@ class _Pool:
 class Executor:
     """Iterates over each run and its computed rows. A failure stays in its `Rows`."""
 
-    def __init__(self, runs: Iterator[Run], workers: int) -> None:
-        self._pool = _Pool(runs, workers)
+    def __init__(self, runs: Iterator[Run], workers: int, processes: bool = False) -> None:
+        self._pool = _Pool(runs, workers, PROCESS_TASK_SECONDS if processes else TASK_SECONDS)
         self._process = os.getpid()
         self.close = weakref.finalize(self, self._pool.stop)
 

@@ -54,17 +54,17 @@ class Host:
 
     def start(self, step: Step, scope: Scope) -> None:
         """Fork any processes now, before the epoch's threads start."""
-        if self.gate and self.processes and id(self) not in scope.held:
+        if self.gate and self.processes and id(self) not in scope.pools:
             from sporeform.dataset._engine.processes import Processes
 
             # A copy made while an old iterator is inside the code could be in any state.
             with self.gate.lock:
-                pool = scope.held[id(self)] = Processes(self._owner, step, self.processes)
+                pool = scope.pools[id(self)] = Processes(self._owner, step, self.processes)
             scope.on_close.append(pool.close)
 
     def hosted(self, step: Step, scope: Scope) -> Step:
         """Return the step to add to runs. Code whose processes were not started takes turns."""
-        if pool := scope.held.get(id(self)):
+        if pool := scope.pools.get(id(self)):
             return _Hosted(pool, None)
         return _Hosted(step, self.gate) if self.gate else step
 
@@ -72,7 +72,7 @@ class Host:
 def results(runs: Iterator[Run], workers: int, epoch: Epoch) -> Iterator[tuple[Run, Rows]]:
     """Compute runs, and yield each with its rows. A failure stays in its `Rows`."""
     if not epoch.scope.inline:
-        return Executor(runs, workers)
+        return Executor(runs, workers, bool(epoch.scope.pools))
     singles = (run[i : i + 1] for run in runs for i in range(len(run)))
     return ((run, run.then(compute_all).evaluate()) for run in singles)
 

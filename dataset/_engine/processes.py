@@ -5,6 +5,7 @@ Large arrays cross in anonymous shared memory. It has no name, so nothing can be
 
 import contextlib
 import gc
+import itertools
 import mmap
 import os
 import pickle
@@ -22,6 +23,7 @@ import numpy as np
 
 from sporeform.core.chain import describe_failure
 from sporeform.dataset._engine import global_random
+from sporeform.dataset._engine.buffers import Buffers
 from sporeform.dataset._engine.rows import Rows, undeferred
 from sporeform.dataset._engine.runs import Keys, Step, WorkerError
 
@@ -36,6 +38,7 @@ class _End:
 
     def __init__(self, pipe: "Connection[Any, Any]", memory: mmap.mmap) -> None:
         self.pipe, self.memory = pipe, np.frombuffer(memory, np.uint8)
+        self.buffers = Buffers()
         _ends.add(self)
 
     def send(self, message: object) -> None:
@@ -54,7 +57,10 @@ class _End:
 
     def receive(self) -> Any:
         ends, body = pickle.loads(self.pipe.recv_bytes())
-        buffers = [self.memory[ends[i] : ends[i + 1]].copy() for i in range(len(ends) - 1)]
+        buffers = []
+        for start, stop in itertools.pairwise(ends):
+            buffers.append(self.buffers.empty((stop - start,), self.memory.dtype))
+            buffers[-1][:] = self.memory[start:stop]
         return pickle.loads(body, buffers=buffers)
 
 

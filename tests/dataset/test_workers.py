@@ -1,11 +1,12 @@
 """Users' code on threads and in processes."""
 
-import gc
 import itertools
 import os
 import random
 import signal
 import threading
+import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from sporeform.core import seeding
 from sporeform.dataset._engine import global_random, processes
 
 MODES = [(1, False), (2, False), (2, True), (64, True)]
+OLD_THREADS = weakref.WeakSet()
 FORKED = {"num_parallel_workers": 2, "python_multiprocessing": True}
 
 
@@ -35,6 +37,18 @@ def is_gone(pid):
     except ProcessLookupError:
         return True
     return False
+
+
+def join_threads():
+    for thread in threading.enumerate():
+        if thread.name == "sporeform" and thread not in OLD_THREADS:
+            thread.join(5)
+
+
+@pytest.fixture(autouse=True)
+def note_old_threads():
+    """Other tests may have left iterators alive."""
+    OLD_THREADS.update(threading.enumerate())
 
 
 def two_epochs(data):
@@ -162,7 +176,7 @@ def test_a_dead_worker_raises_and_leaves_no_process(die, message, where):
 
 def start(iterator):
     iterator._executor = iterator._begin()
-    return list(iterator._scope.held.values())
+    return list(iterator._scope.pools.values())
 
 
 @pytest.mark.parametrize("ending", ["exhaust", "drop", "stop"])
@@ -180,10 +194,7 @@ def test_processes_end_with_their_epoch(ending):
 @pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="needs /proc")
 def test_epochs_leave_no_files_or_threads_behind():
     def census():
-        for thread in threading.enumerate():
-            if thread.name == "sporeform":
-                thread.join(0.05)
-        gc.collect()
+        join_threads()
         return len(os.listdir("/proc/self/fd")), threading.active_count()
 
     data = ds.GeneratorDataset(Logged(), "x", **FORKED).filter(bool).batch(4)
@@ -193,3 +204,22 @@ def test_epochs_leave_no_files_or_threads_behind():
         rows(data)
         next(iterate(data))
     assert census()[0] <= files and census()[1] <= threads
+
+
+def test_memory_levels_off_over_epochs():
+    images = list(np.zeros((32, 256, 256, 3), np.uint8))
+    data = ds.GeneratorDataset(images, "image").map(vision.Resize(224)).batch(4)
+
+    def after(epochs):
+        for _ in range(epochs):
+            assert sum(1 for _ in data.create_dict_iterator()) == 8
+            next(data.create_dict_iterator())
+        join_threads()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    try:
+        early = after(2)
+        assert after(18) - early < 1_000_000
+    finally:
+        tracemalloc.stop()
