@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import functools
+import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -72,6 +73,8 @@ class TensorOperation:
     _elementwise: ClassVar[bool] = False
     #: Whether the op needs a stream. Defining `_draw` sets it.
     _random: ClassVar[bool] = False
+    #: Whether a result depends on earlier calls, so that rows must come one at a time, in order.
+    _remembers = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -140,6 +143,20 @@ class TensorOperation:
         else:
             outputs = self._run(tuple(map(self._from_user, inputs)), rng)
         return self._to_user(outputs, inputs)
+
+    def batch(self, *arrays: Any) -> Any:
+        """Apply this op to each sample along the first axis, with its own draws, on all cores.
+
+        Args:
+            arrays: One array of samples for each of the op's inputs. A list may hold samples of
+                different shapes, such as files' bytes, if their results agree.
+
+        Examples:
+            >>> vision.RandomCrop(4).batch(np.zeros((100, 8, 8, 3), np.uint8)).shape
+            (100, 4, 4, 3)
+        """
+        # The engine is loaded on demand, since it stands on this module.
+        return importlib.import_module("sporeform.dataset._samples").apply_to_each(self, arrays)
 
     def _from_user(self, value: Any) -> Any:
         """Convert and check one argument of a direct call."""

@@ -119,5 +119,8 @@ set_multiprocessing_timeout_interval, get_multiprocessing_timeout_interval = _in
 def _worker_count(owner: str, asked: int | None) -> int:
     """Check a ``num_parallel_workers`` argument, and clamp it to the cores that we may use."""
     rules.require(owner, "num_parallel_workers", asked, rules.OrNone(rules.Int(1)))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(asked or _workers, cores or 1)
+    return min(asked or _workers, _cores())
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

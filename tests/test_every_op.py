@@ -1,4 +1,4 @@
-"""What holds for every public op: it replays, saves, pickles and prints."""
+"""What holds for every public op: it replays, saves, batches, pickles and prints."""
 
 import copy
 import json
@@ -57,6 +57,16 @@ def test_it_loads_as_it_was_saved(call, tmp_path):
     loaded = sporeform.load(path)
     assert type(loaded) is type(op)
     assert_acts_alike(loaded, op, inputs)
+
+
+def test_a_batch_equals_single_calls(call):
+    op, inputs = call
+    single = samples.flat(op(*inputs()))
+    stacked = samples.flat(op.batch(*([value] * 3 for value in inputs())))
+    for batch, one in zip(stacked, single, strict=True):
+        assert (len(batch), batch.ndim, batch.dtype.kind) == (3, one.ndim + 1, one.dtype.kind)
+        if not op._random:
+            samples.assert_same(batch[2, ...], one)
 
 
 def test_it_pickles(call):

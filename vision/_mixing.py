@@ -165,7 +165,7 @@ class MixUp(OnArrays):
     def _prepare(self) -> None:
         self._previous: tuple[Array, ...] | None = None
         self._partners = (np.arange(self.batch_size) + self.is_single) % self.batch_size
-        self._lock = threading.Lock()
+        self._lock, self._remembers = threading.Lock(), not self.is_single
 
     def _draw(self, images: Array, labels: Array, rng: Stream) -> list[float]:
         if not (images.size and images.shape[:1] == labels.shape[:1] == (self.batch_size,)):

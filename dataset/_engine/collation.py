@@ -25,13 +25,13 @@ def _numeric_layout(value: Any) -> Layout | None:
     return layout if layout and layout[1].kind not in "SU" else None
 
 
-def _mismatch(name: str, one: str, other: str) -> RuntimeError:
+def _mismatch(name: str | int, one: str, other: str) -> RuntimeError:
     return RuntimeError(
         f"batch: the rows of column {name!r} must agree in shape and type, got {one} and {other}"
     )
 
 
-def stack(name: str, rows: Sequence[Any]) -> Any:
+def stack(name: str | int, rows: Sequence[Any]) -> Any:
     """Stack one column's computed values. Dicts are stacked key by key."""
     first = rows[0]
     if isinstance(first, dict):
@@ -52,14 +52,14 @@ def stack(name: str, rows: Sequence[Any]) -> Any:
 class Group:
     """The rows of one batch. Threads may fill different ranges of it at once."""
 
-    def __init__(self, run: Run, names: Sequence[str], buffers: Buffers) -> None:
+    def __init__(self, run: Run, names: Sequence[str | int], buffers: Buffers) -> None:
         self.run, self.names, self.buffers = run, names, buffers
         self.started = False
         self._lock = threading.Lock()
         self._failures: dict[int, Exception] = {}
         # Per column: the batch's array, and the values that cannot be written into one.
-        self._arrays: list[Array | None] = [None] * len(names)
-        self._others: list[dict[int, Any]] = [{} for _ in names]
+        self._arrays: dict[int, Array] = {}
+        self._others: dict[int, dict[int, Any]] = {}
 
     def fill(self, start: int, stop: int) -> None:
         self.store(start, self.run[start:stop].evaluate())
@@ -78,10 +78,10 @@ class Group:
                 self._failures[position] = self.run.blame(position, error)
 
     def _array(self, index: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-        array = self._arrays[index]
+        array = self._arrays.get(index)
         if array is None:
             with self._lock:
-                array = self._arrays[index]
+                array = self._arrays.get(index)
                 if array is None:
                     array = self._arrays[index] = self.buffers.empty((len(self.run), *shape), dtype)
         if array.shape[1:] != shape or array.dtype != dtype:
@@ -111,19 +111,18 @@ class Group:
         if layout := _numeric_layout(value):
             self._array(index, *layout)[position] = value
         else:
-            self._others[index][position] = value
+            self._others.setdefault(index, {})[position] = value
 
     def finish(self) -> Values:
         """Return the batch's columns, and keep no reference to them."""
         if self._failures:
             raise self._failures[min(self._failures)]
-        arrays, self._arrays = self._arrays, []
-        for index, others in enumerate(self._others):
-            if others and arrays[index] is not None:
+        arrays, self._arrays = self._arrays, {}
+        for index, others in self._others.items():
+            if index in arrays:
                 raise _mismatch(self.names[index], "numbers", "text or a dict")
-            if others:
-                arrays[index] = stack(self.names[index], [others[i] for i in sorted(others)])
-        return tuple(arrays)
+            arrays[index] = stack(self.names[index], [others[i] for i in sorted(others)])
+        return tuple([arrays[index] for index in range(len(arrays))])
 
 
 class Batches(Reader):

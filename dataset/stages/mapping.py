@@ -82,22 +82,24 @@ class UsersCode(TensorOperation):
         return owned(self.borrower.call(rng.fork(self.salt).key, self.op._run, values, rng), values)
 
 
-class _Apply(NamedTuple):
+class Apply(NamedTuple):
+    """The step that runs a chain. Without `outputs`, it may give any number of columns."""
+
     chain: Chain
-    outputs: Sequence[str]
+    outputs: Sequence[str] | None
     salt: int
 
     def __call__(self, rows: Rows, keys: Keys) -> Rows:
         rngs, inputs = Streams(keys).fork(self.salt), list(rows.columns)
         start = self.chain.run_blocks(inputs, rngs)
-        if start == len(self.chain.links) and len(self.outputs) == len(inputs):
+        if start == len(self.chain.links) and len(self.outputs or inputs) == len(inputs):
             return Rows(inputs, rows.size)
         arguments = zip(*map(values, inputs), strict=True)
         return each(functools.partial(self._row, start), arguments, rngs.split())
 
     def _row(self, start: int, row: Values, rng: Stream) -> Values:
         out = self.chain.run(row, rng, start)
-        if len(out) != len(self.outputs):
+        if self.outputs and len(out) != len(self.outputs):
             raise RuntimeError(
                 f"map: got {len(out)} column(s), but output_columns is {list(self.outputs)}"
             )
@@ -130,6 +132,8 @@ class Map(Stage):
         self._inputs = None if inputs is None else column_names("map", "input_columns", inputs)
         self._outputs = None if outputs is None else column_names("map", "output_columns", outputs)
         python = _functions(self._ops) or [op for op in self._ops if processes and takes_pil(op)]
+        if stateful := [op for op in leaves(self._ops) if op._remembers]:
+            python, workers = stateful, 1
         self._host = Host("map", python[0] if python else None, workers, processes)
         self._workers = max(self._workers, self._host.threads)
 
@@ -161,17 +165,17 @@ class Map(Stage):
     def _ops_seen(self, column: str) -> Counter[str]:
         return self._seen if column in self._columns()[2] else super()._ops_seen(column)
 
-    def _apply(self, seeded: bool) -> _Apply:
+    def _apply(self, seeded: bool) -> Apply:
         """With a seed, one op draws alike on different columns. Without, no two maps do."""
         chain = self._chain(Counter())
         chain.links = [
             (UsersCode(op, seeded, self._depth) if _functions([op]) else op, salt)
             for op, salt in chain.links
         ]
-        return _Apply(chain, self._columns()[2], 0 if seeded else self._depth)
+        return Apply(chain, self._columns()[2], 0 if seeded else self._depth)
 
     @functools.cached_property
-    def _steps(self) -> dict[bool, _Apply]:
+    def _steps(self) -> dict[bool, Apply]:
         return {seeded: self._apply(seeded) for seeded in (True, False)}
 
     def _start(self, epoch: Epoch) -> None:
