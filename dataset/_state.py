@@ -14,7 +14,7 @@ import numpy as np
 
 from sporeform.core import dtypes, rules
 from sporeform.core.chain import Function, OnColumn
-from sporeform.core.operation import TensorOperation, _arguments
+from sporeform.core.operation import TensorOperation, arguments_of
 from sporeform.dataset._engine.epoch import Position
 from sporeform.dataset.samplers import BuiltinSampler, IterSampler, Sampler
 
@@ -51,7 +51,7 @@ def _plain(value: Any) -> Any:
         return _plain([value.column, value.op])
     settings: Any = None
     if isinstance(value, TensorOperation):
-        settings = [getattr(value, name, None) for name in _arguments(type(value))]
+        settings = [getattr(value, name, None) for name in arguments_of(type(value))]
     elif isinstance(value, Sampler):
         # The rest of a user's sampler is state, which changes as it runs.
         settings = value.num_samples, isinstance(value, IterSampler) and value.sampler
