@@ -37,7 +37,7 @@ def time_set(name, contents):
     files = [file for file in files if _jpeg.parse(file)]
     jpegs, crop, rng = list(map(_jpeg.parse, files)), vision.RandomResizedCrop(224), Stream(0)
     windows = {
-        "window": [crop._draw(jpeg, rng) for jpeg in jpegs],
+        "window": [crop._draw(vision.Decode()._accept(file), rng) for file in files],
         "whole": [(0, 0, jpeg.height, jpeg.width) for jpeg in jpegs],
     }
     filled = IndexStore()
