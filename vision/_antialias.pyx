@@ -223,6 +223,8 @@ def resize(cnp.ndarray src not None, int height, int width, int radius, bint hei
         and min(height, width) > 0 and 1 <= radius <= 3
     ):
         raise ValueError("expected uint8 pixels of up to four channels, a size and a radius")
+    if height == src.shape[0] and width == src.shape[1]:
+        return src.copy()
     if src.strides[1] != channels or src.strides[src.ndim - 1] != 1:
         src = src.copy()
     if height_first and height != src.shape[0]:

@@ -15,11 +15,13 @@ cdef struct Cubic:
     int32_t tap_picks[4][2][LANES]  # by channel count: pair up the first or the last two taps
 
 
-cdef inline void cubic_curve(float x, float* out) noexcept:
-    cdef float a = -0.75, one = 1, far = x + one, near = one - x
-    out[0] = ((a * far - 5 * a) * far + 8 * a) * far - 4 * a
-    out[1] = ((a + 2) * x - (a + 3)) * x * x + one
-    out[2] = ((a + 2) * near - (a + 3)) * near * near + one
+cdef inline void cubic_curve(float x, float* out) noexcept nogil:
+    """Weigh four neighbours by Keys's cubic for a = -0.75. Literals would make the steps double."""
+    cdef float[4] outer = [-0.75, 3.75, -6, 3]
+    cdef float steep = 1.25, bend = 2.25, one = 1, far = x + one, near = one - x
+    out[0] = ((outer[0] * far + outer[1]) * far + outer[2]) * far + outer[3]
+    out[1] = (steep * x - bend) * x * x + one
+    out[2] = (steep * near - bend) * near * near + one
     out[3] = one - out[0] - out[1] - out[2]
 
 

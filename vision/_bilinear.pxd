@@ -89,7 +89,7 @@ cdef inline void start_resizing(
         if left < 0 or left >= x.length - 1:
             fraction = 0
         r.lefts[pixel] = (inside(x, left) - first) * channels
-        low, high = lrintf((1 - fraction) * 2048), lrintf(fraction * 2048)
+        low, high = lrintf(<float>(1 - fraction) * 2048), lrintf(fraction * 2048)
         for channel in range(pixel * channels, (pixel + 1) * channels):
             r.weights[2 * channel] = low
             r.weights[2 * channel + 1] = high
@@ -142,7 +142,7 @@ cdef inline void resized_row(Resizer* r, Py_ssize_t y, uint8_t* out) noexcept no
     cdef const int16_t* below = above
     if axis.scaled != axis.length:
         below = narrowed_row(r, inside(axis, top + 1))
-    cdef int16_t low = lrintf((1 - fraction) * 2048), high = lrintf(fraction * 2048)
+    cdef int16_t low = lrintf(<float>(1 - fraction) * 2048), high = lrintf(fraction * 2048)
     for i in range(r.frame.x.count * r.channels):
         out[i] = <int16_t>(
             <int16_t>((above[i] * low) >> 16) + <int16_t>((below[i] * high) >> 16) + 2

@@ -43,7 +43,7 @@ class GeometricOperation(LazyImageOperation):
         if type(value) is PilPicture:
             return value
         if isinstance(value, Deferred) and getattr(value, "pillow", False):
-            return PilPicture(LazyImage(value.array()) if value.layout() else value.resolve())
+            return PilPicture(LazyImage(value) if value.layout() else value.resolve())
         if not libs.is_pil(value):
             return None
         if 0 in value.size:

@@ -12,7 +12,7 @@ import numpy as np
 
 from sporeform.core import libs
 from sporeform.core.deferred import Array
-from sporeform.vision import _antialias, _borders, _warp
+from sporeform.vision import _antialias, _borders, _separable, _warp
 from sporeform.vision._base import UINT8, Fill, Picture
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision.utils import Border, Inter
@@ -49,7 +49,7 @@ def pad(image: Picture, margins: Margins, fill: Fill, mode: Border) -> Picture:
     if mode is CONSTANT:
         return image.pad(*margins, fill_pixel(fill, image.channels, image.dtype))
     extended = _borders.extend(image.pixels(), image.row_axis, margins, mode._value_)
-    return LazyImage(extended, image.is_block)
+    return LazyImage(extended, image.is_block, True)
 
 
 def resize(
@@ -68,19 +68,26 @@ def resize(
             raise complain(f"{method!r} needs uint8 RGB, got {image.dtype} of shape {image.shape}")
         return _by_frame(image, size, lambda frame, _: _antialias.resize(frame, *size, 2, False))
     _check_interpolation(image, method, complain)
-    cv2, code = libs.cv2, _OPENCV_FILTERS[method]
+    code, pixels = _OPENCV_FILTERS[method], image.pixels()
+    if not image.row_axis and (out := _separable.resize(pixels, *size, code)) is not None:
+        return LazyImage(out, False, True)
+
+    def resized(frame: Array, _: int) -> Array:
+        out = _separable.resize(frame, *size, code)
+        return _resized_by_opencv(frame, size, code, complain) if out is None else out
+
+    return _by_frame(LazyImage(pixels), size, resized, 4 if method is AREA else 128)
+
+
+def _resized_by_opencv(frame: Array, size: tuple[int, int], code: int, complain: Complain) -> Array:
+    cv2 = libs.cv2
     # Intel's routines, which MindSpore lacks, round otherwise. The switch is this thread's own.
     used_ipp = cv2.ipp.useIPP()
     cv2.ipp.setUseIPP(False)
     try:
-        return _by_frame(
-            image,
-            size,
-            lambda frame, _: cv2.resize(frame, size[::-1], interpolation=code),
-            4 if method is AREA else 128,
-        )
+        return cv2.resize(frame, size[::-1], interpolation=code)
     except cv2.error as error:
-        raise complain(f"cannot resize shape {image.shape} to {size}: {error.err}") from None
+        raise complain(f"cannot resize shape {frame.shape} to {size}: {error.err}") from None
     finally:
         cv2.ipp.setUseIPP(used_ipp)
 
@@ -104,7 +111,7 @@ def warp(
     except ValueError as error:
         raise complain(str(error)) from None
     if out is not None:
-        return LazyImage(out, image.is_block)
+        return LazyImage(out, image.is_block, True)
     # Given the same positions, OpenCV's versions agree on wider pixels.
     grids = (_warp.sample_grid(matrix, *size) for matrix in matrices)
     values, grid = np.frombuffer(pixel, image.dtype).tolist(), next(grids)
@@ -147,4 +154,4 @@ def _by_frame(
             for first in range(0, channels, most_channels):
                 some = slice(first, first + most_channels)
                 target[..., some] = compute(frame[..., some], first).reshape(*size, -1)
-    return LazyImage(out.astype(dtype, copy=False).reshape(shape), image.is_block)
+    return LazyImage(out.astype(dtype, copy=False).reshape(shape), image.is_block, True)

@@ -13,12 +13,16 @@ class LazyImage(Deferred):
     A step that cannot join the earlier ones computes them first, so results never depend on what
     fused. In a block the first axis counts rows, `shape` and `ndim` describe one row, and positions
     and flags may be arrays with one value per row. Geometry steps need an image that is not planar.
+    With `owns_source`, nothing else refers to the source, so `array` may return it without a copy.
     """
 
     pillow: Literal[False]
 
     def __init__(
-        self, source: Array | Deferred | EncodedImage | EncodedPil, is_block: bool = False
+        self,
+        source: Array | Deferred | EncodedImage | EncodedPil,
+        is_block: bool = False,
+        owns_source: bool = False,
     ) -> None: ...
     @property
     def is_block(self) -> bool: ...

@@ -82,16 +82,17 @@ cdef class Recipe:
     cdef cnp.ndarray indices  # which of the source's frames, if not all
     cdef tuple lead  # the shape of the axes before height
     cdef Py_ssize_t frames
-    cdef bint has_channel_axis, flipped
+    cdef bint has_channel_axis, flipped, owns_source
     cdef readonly bint is_block
     cdef object source_dtype, fill, mean, std
     cdef Plan plan
     cdef Frame shared
     cdef Frame* each  # one per frame, once their draws differ
 
-    def __init__(self, source, bint is_block=False):
+    def __init__(self, source, bint is_block=False, bint owns_source=False):
         self.is_block = is_block
         self.restart(source)
+        self.owns_source |= owns_source
 
     def __dealloc__(self):
         PyMem_Free(self.each)
@@ -102,12 +103,13 @@ cdef class Recipe:
         cdef int rank, i
         cdef Plan plan
         memset(&plan, 0, sizeof(Plan))
+        self.owns_source = False
         if type(source) is Gather and source.store.ndim in (3, 4):
             source, indices = source.store, np.ascontiguousarray(source.indices, np.int64)
             if len(indices) and not 0 <= indices.min() <= indices.max() < len(source):
                 raise IndexError("a row lies outside its store")
         elif isinstance(source, Deferred):
-            source = source.array()
+            source, self.owns_source = source.array(), True
         if isinstance(source, cnp.ndarray):
             array = source
             rank = array.ndim - self.is_block
@@ -147,6 +149,7 @@ cdef class Recipe:
     cpdef settle(self):
         """Compute the steps so far, for a next step that cannot join them."""
         self.restart(self.array())
+        self.owns_source = True
         return self
 
     cdef PerFrame per_frame(self, value):
@@ -325,6 +328,10 @@ cdef class Recipe:
         if not isinstance(self.source, cnp.ndarray) and self.only_crops():
             window = self.decode(&top, &left)
             return window if cnp.PyArray_CHKFLAGS(window, cnp.NPY_ARRAY_OWNDATA) else window.copy()
+        if self.owns_source and self.only_crops() and self.is_whole():
+            self.owns_source = False
+            if cnp.PyArray_ISCARRAY(self.source):
+                return self.source
         for i in range(len(shape)):
             extents[i] = shape[i]
         cdef cnp.ndarray out = cnp.PyArray_EMPTY(len(shape), extents, self.type_number(), 0)
@@ -341,7 +348,7 @@ cdef class Recipe:
         ):
             return self.array()
         cdef Py_ssize_t top = self.shared.y.skip, left = self.shared.x.skip
-        if self.plan.height == self.shared.y.length and self.plan.width == self.shared.x.length:
+        if self.is_whole():
             return self.source
         window = (..., slice(top, top + self.plan.height), slice(left, left + self.plan.width))
         return self.source[window + (slice(None),) if self.has_channel_axis else window]
@@ -370,6 +377,9 @@ cdef class Recipe:
         if (<object>pixels).shape != (height, width, 3) or pixels.strides[1] != 3:
             raise ValueError("the decoder returned another window")
         return pixels
+
+    cdef inline bint is_whole(self) noexcept:
+        return self.plan.height == self.shared.y.length and self.plan.width == self.shared.x.length
 
     cdef inline bint only_crops(self) noexcept:
         return self.fill is None and not (

@@ -65,7 +65,9 @@ class PilPicture(Deferred):
 
     def plain(self) -> Deferred:
         return (
-            self._image if isinstance(self._image, LazyImage) else LazyImage(as_array(self.array()))
+            self._image
+            if isinstance(self._image, LazyImage)
+            else LazyImage(as_array(self.array()), False, True)
         )
 
     def resolve(self) -> "Image":
@@ -112,7 +114,7 @@ class PilPicture(Deferred):
             return self._become(libs.ImageOps.expand(self.resolve(), margins, self._colour(fill)))
         pixels = _borders.extend(self.array(), 0, margins, mode.value)
         if isinstance(image, LazyImage) or image.mode in ("L", "RGB"):
-            return self._become(LazyImage(pixels))
+            return self._become(LazyImage(pixels, False, True))
         # A crop has the image's mode and palette, which an array does not carry.
         padded = image.crop((0, 0, pixels.shape[1], pixels.shape[0]))
         padded.frombytes(pixels.tobytes(), "raw", "1;8" if image.mode == "1" else image.mode)
@@ -127,7 +129,8 @@ class PilPicture(Deferred):
         if method in _RADII and (isinstance(image, LazyImage) or image.mode in ("L", "RGB")):
             pixels = image.pixels() if isinstance(image, LazyImage) else from_pil(image)
             order = _height_first(*box[2:], *size)
-            return self._become(LazyImage(_antialias.resize(pixels, *size, _RADII[method], order)))
+            resized = _antialias.resize(pixels, *size, _RADII[method], order)
+            return self._become(LazyImage(resized, False, True))
         try:
             return self._become(self.resolve().resize(size[::-1], int(method)))
         except ValueError as error:

@@ -5,6 +5,7 @@ from libc.stdint cimport int16_t, int32_t, uint8_t
 
 cdef extern from *:
     """
+    #include <stddef.h>
     #include <string.h>
     #ifdef __AVX2__
     #include <immintrin.h>
@@ -22,11 +23,15 @@ cdef extern from *:
     typedef int32_t sf_ints __attribute__((vector_size(4 * SF_LANES), aligned(1), may_alias));
     typedef uint32_t sf_uints __attribute__((vector_size(4 * SF_LANES)));
     typedef uint8_t sf_bytes __attribute__((vector_size(4 * SF_LANES)));
+    typedef float sf_floats __attribute__((vector_size(4 * SF_LANES)));
     #define SF_EACH for (int i = 0; i < SF_LANES; i++)
 
     #define sf_load(from) (*(const sf_ints *)(from))
     #define sf_store(v, to) (*(sf_ints *)(to) = (v))
     #define sf_splat(value) ((sf_ints){0} + (int32_t)(value))
+    #define sf_as_floats(v) ((sf_floats)(v))
+    #define sf_as_ints(v) ((sf_ints)(v))
+    #define sf_to_floats(v) __builtin_convertvector(v, sf_floats)
     #define sf_below(v, limit) ((sf_ints)((sf_uints)(v) < (uint32_t)(limit)))
     #define sf_shift_down(v, bits) ((sf_ints)((sf_uints)(v) >> (sf_uints)(bits)))
 
@@ -100,17 +105,53 @@ cdef extern from *:
     #define sf_store_windows(v, to, step) ((void)(step), sf_store(v, to))
     #endif
 
-    /* Plain loads: the gather instructions are slower on AMD, and on Intel since 2023. */
-    static inline sf_ints sf_gather(const uint8_t *from, sf_ints offsets) {
-        volatile int32_t at[SF_LANES];
-        sf_ints out = {0};
-        sf_store(offsets, at);
-        SF_EACH { int32_t value; memcpy(&value, from + at[i], 4); out[i] = value; }
-        return out;
+    #if defined(__AVX512VBMI__)
+    #define sf_gather(from, offsets) ((sf_ints)_mm512_i32gather_epi32(SF_M(offsets), from, 1))
+    static inline void sf_gather_pairs(const uint8_t *from, sf_ints at, sf_ints *a, sf_ints *b) {
+        __m512i low = _mm512_i32gather_epi64(_mm512_castsi512_si256(SF_M(at)), from, 1);
+        __m512i high = _mm512_i32gather_epi64(_mm512_extracti64x4_epi64(SF_M(at), 1), from, 1);
+        sf_ints even = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+        *a = (sf_ints)_mm512_permutex2var_epi32(low, SF_M(even), high);
+        *b = (sf_ints)_mm512_permutex2var_epi32(low, SF_M(even + 1), high);
     }
+    #define SF_TWO_ROWS(row) _mm512_inserti64x4(_mm512_castsi256_si512(_mm256_loadu_si256( \
+        (void *)(row))), _mm256_loadu_si256((void *)((row) + stride)), 1)
+    static inline sf_ints sf_pick_from_patch(const uint8_t *from, ptrdiff_t stride, sf_ints picks) {
+        const uint8_t *lower = from + 4 * stride;
+        __m512i p = SF_M(picks);
+        return (sf_ints)_mm512_mask_blend_epi8(_mm512_movepi8_mask(p),
+            _mm512_permutex2var_epi8(SF_TWO_ROWS(from), p, SF_TWO_ROWS(from + 2 * stride)),
+            _mm512_permutex2var_epi8(SF_TWO_ROWS(lower), p, SF_TWO_ROWS(lower + 2 * stride)));
+    }
+    static inline void sf_store_quarters(sf_ints v, uint8_t *to, ptrdiff_t stride) {
+        _mm_storeu_si128((void *)to, _mm512_castsi512_si128(SF_M(v)));
+        _mm_storeu_si128((void *)(to + stride), _mm512_extracti32x4_epi32(SF_M(v), 1));
+        _mm_storeu_si128((void *)(to + 2 * stride), _mm512_extracti32x4_epi32(SF_M(v), 2));
+        _mm_storeu_si128((void *)(to + 3 * stride), _mm512_extracti32x4_epi32(SF_M(v), 3));
+    }
+    #define sf_dot_bytes(a, b) ((sf_ints)_mm512_maddubs_epi16(SF_M(a), SF_M(b)))
+    #else
+    static inline sf_ints sf_pick_from_patch(const uint8_t *from, ptrdiff_t stride, sf_ints picks) {
+        sf_bytes p = (sf_bytes)picks;
+        for (int i = 0; i < 4 * SF_LANES; i++) p[i] = from[p[i] / 32 * stride + p[i] % 32];
+        return (sf_ints)p;
+    }
+    static inline void sf_store_quarters(sf_ints v, uint8_t *to, ptrdiff_t stride) {
+        for (int i = 0; i < SF_LANES / 4; i++) memcpy(to + i * stride, (char *)&v + 16 * i, 16);
+    }
+    #define sf_dot_bytes(a, b) \
+        (((a) & 0xFF00FF) * ((b) & 255) + ((a) >> 8 & 0xFF00FF) * ((b) >> 8 & 255))
+    static inline sf_ints sf_gather(const uint8_t *from, sf_ints offsets) {
+        SF_EACH { int32_t value; memcpy(&value, from + offsets[i], 4); offsets[i] = value; }
+        return offsets;
+    }
+    #define sf_gather_pairs(from, at, a, b) \
+        (*(a) = sf_gather(from, at), *(b) = sf_gather((from) + 4, at))
+    #endif
     """
-    # Cython needs only to know that it is a number.
+    # Cython needs only to know that these are numbers.
     ctypedef int ints "sf_ints"
+    ctypedef float floats "sf_floats"
     enum:
         LANES "SF_LANES"
         WINDOW "SF_WINDOW"  # the bytes that one shuffle picks from
@@ -119,6 +160,10 @@ cdef extern from *:
     ints load "sf_load"(const void* source) noexcept nogil
     void store "sf_store"(ints v, void* to) noexcept nogil
     ints splat "sf_splat"(int value) noexcept nogil
+    floats to_floats "sf_to_floats"(ints v) noexcept nogil
+    # These two keep the bits.
+    floats as_floats "sf_as_floats"(ints v) noexcept nogil
+    ints as_ints "sf_as_ints"(floats v) noexcept nogil
     # All ones where 0 <= v < limit, and zeros elsewhere.
     ints below "sf_below"(ints v, int limit) noexcept nogil
     # Shift each lane by its own count, bringing in zeros.
@@ -141,5 +186,16 @@ cdef extern from *:
     void store_windows "sf_store_windows"(ints v, uint8_t* to, Py_ssize_t step) noexcept nogil
     # Four lanes from each of LANES / 4 places.
     ints load_quarters "sf_load_quarters"(const uint8_t** sources) noexcept nogil
+    void store_quarters "sf_store_quarters"(ints v, uint8_t* to, Py_ssize_t stride) noexcept nogil
     # Four bytes from each offset.
     ints gather "sf_gather"(const uint8_t* source, ints offsets) noexcept nogil
+    # Each byte of `picks` names one in eight rows of 32 bytes. This is fast only with 16 lanes.
+    ints pick_from_patch "sf_pick_from_patch"(
+        const uint8_t* source, Py_ssize_t stride, ints picks
+    ) noexcept nogil
+    # Weigh each pair of bytes into an int16. A lane's two pairs of weights are equal, and small.
+    ints dot_bytes "sf_dot_bytes"(ints values, ints weights) noexcept nogil
+    # Eight bytes from each offset: the first four, and the last four.
+    void gather_pairs "sf_gather_pairs"(
+        const uint8_t* source, ints offsets, ints* first, ints* last
+    ) noexcept nogil

@@ -13,7 +13,7 @@ def warp(
 
     A matrix has six or nine numbers, and takes input to output. `fill` is one pixel. `degree` is 0
     for nearest, 1 for bilinear or 3 for bicubic; the last two give None unless a pixel is up to
-    four unsigned bytes.
+    four unsigned bytes or, for bilinear, float32 values.
     """
 
 def sample_grid(matrix: tuple[float, ...], height: int, width: int) -> tuple[Array, Array]:

@@ -8,17 +8,15 @@ cimport numpy as cnp
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
 from libc.string cimport memcpy
 
-from sporeform.vision._bicubic cimport Cubic, cubic_sums, tabulate
-from sporeform.vision._vectors cimport (
-    LANES, WINDOW, any_set, below, dot_pairs, gather, ints, least, load, narrow, pick, shift_down,
-    splat, store_windows
+from sporeform.vision._bicubic cimport Cubic, tabulate
+from sporeform.vision._sampling cimport (
+    FRACTION_BITS, STRIP, Places, Source, copy_nearest, sample_floats, sample_tiles, sample_words
 )
+from sporeform.vision._vectors cimport LANES, WINDOW, ints, load, store
 
 cnp.import_array()
 
 cdef enum:
-    STRIP = 256  # output columns done at a time, so that their sources stay in cache
-    FRACTION_BITS = 5  # interpolated samples lie on a grid of 1/32 pixel
     AFFINE_BITS = 10
     LONGEST_SIDE = 32766
 
@@ -32,25 +30,14 @@ cdef struct Map:
     bint projective
     int bits  # of `xs` and `ys`, after the point
     Py_ssize_t block  # OpenCV sums a projective position from its block's start and the rest
-    Py_ssize_t count, padded_count
-    int32_t x_steps[STRIP]
-    int32_t y_steps[STRIP]
-    double starts[STRIP]
-    double rests[STRIP]
-    int32_t xs[STRIP]  # the positions for the current row
-    int32_t ys[STRIP]
-
-
-cdef struct Source:
-    const uint8_t* pixels
-    const uint8_t* fill
-    Py_ssize_t stride, pixel_bytes
-    int degree  # of the interpolation: 0, 1 or 3
-    int height, width
-    int32_t last_word  # the last offset from which four bytes can be read
-    int32_t fill_word
-    uint8_t fill_row[16]
-    uint8_t packing[4 * LANES]  # picks each lane's first `pixel_bytes`
+    bint tiled  # whether each vector holds four by four pixels, rather than a run of one row
+    Py_ssize_t count, vectors
+    int32_t x_steps[4 * STRIP]
+    int32_t y_steps[4 * STRIP]
+    double starts[4 * STRIP]
+    double rests[4 * STRIP]
+    int32_t xs[4 * STRIP]  # the positions for the current row or rows
+    int32_t ys[4 * STRIP]
 
 
 cdef inline int32_t to_fixed(double value) noexcept nogil:
@@ -64,7 +51,7 @@ cdef inline int32_t to_fixed(double value) noexcept nogil:
 cdef start_map(Map* map, tuple matrix, int bits, Py_ssize_t height, Py_ssize_t width):
     """Invert `matrix`. One that has no inverse becomes all zeros, as in OpenCV."""
     cdef double a, b, c, d, e, f, g, h, i, k
-    map.bits, map.projective = bits, len(matrix) == 9
+    map.bits, map.projective, map.tiled = bits, len(matrix) == 9, False
     map.block = min(1024 // min(16, height), width)
     if not map.projective:
         a, b, c, d, e, f = matrix
@@ -83,189 +70,107 @@ cdef start_map(Map* map, tuple matrix, int bits, Py_ssize_t height, Py_ssize_t w
     ]
 
 
-cdef void start_strip(Map* map, int left, Py_ssize_t count) noexcept nogil:
-    cdef int i, block = map.block
-    map.count, map.padded_count = count, (count + LANES - 1) // LANES * LANES
+cdef void start_strip(Map* map, int left, int count) noexcept nogil:
+    cdef int i, x, block = map.block, per_vector = 4 if map.tiled else LANES
+    cdef int tile_mask = -1 if map.tiled else 0
+    map.count, map.vectors = count, (count + per_vector - 1) // per_vector
+    cdef double x_step = map.m[0], y_step = map.m[3]
+    for i in range(map.vectors * LANES):
+        x = left + ((i >> 4 << 2) + (i & 3) & tile_mask | i & ~tile_mask)
+        if map.projective:
+            map.starts[i] = <int>(x / <double>block) * block
+            map.rests[i] = x - map.starts[i]
+        else:
+            map.x_steps[i] = to_fixed(x_step * x * (1 << AFFINE_BITS))
+            map.y_steps[i] = to_fixed(y_step * x * (1 << AFFINE_BITS))
+
+
+cdef inline Places places_of(Map* map, int y) noexcept nogil:
+    """Find the sources of row `y` of the strip or, if it is tiled, of the four rows from there."""
+    cdef double[LANES] rows
+    cdef int lane
+    for lane in range(LANES):
+        rows[lane] = y + (lane >> 2) * map.tiled
     if map.projective:
-        for i in range(map.padded_count):
-            map.rests[i] = (left + i) % block
-            map.starts[i] = left + i - map.rests[i]
+        project(map, rows)
     else:
-        for i in range(map.padded_count):
-            map.x_steps[i] = to_fixed(map.m[0] * (left + i) * (1 << AFFINE_BITS))
-            map.y_steps[i] = to_fixed(map.m[3] * (left + i) * (1 << AFFINE_BITS))
+        shift_steps(map, map.m[1], map.m[2], rows, map.x_steps, map.xs)
+        shift_steps(map, map.m[4], map.m[5], rows, map.y_steps, map.ys)
+    return Places(&map.xs[0], &map.ys[0], map.count)
 
 
-cdef inline void map_row(Map* map, Py_ssize_t y) noexcept nogil:
-    cdef const double* m = map.m
+cdef inline void shift_steps(
+    const Map* map, double slope, double offset, const double* rows, const int32_t* steps,
+    int32_t* out
+) noexcept nogil:
+    cdef int32_t[LANES] firsts
     cdef int shift = AFFINE_BITS - map.bits
-    cdef int32_t x0, y0
     cdef Py_ssize_t i
-    if map.projective:
-        project_row(map, y)
-        return
-    x0 = to_fixed((m[1] * y + m[2]) * (1 << AFFINE_BITS)) + (1 << shift - 1)
-    y0 = to_fixed((m[4] * y + m[5]) * (1 << AFFINE_BITS)) + (1 << shift - 1)
-    for i in range(map.padded_count):
-        map.xs[i] = (x0 + map.x_steps[i]) >> shift
-        map.ys[i] = (y0 + map.y_steps[i]) >> shift
+    for i in range(LANES):
+        firsts[i] = to_fixed((slope * rows[i] + offset) * (1 << AFFINE_BITS)) + (1 << shift - 1)
+    cdef ints first = load(firsts)
+    for i in range(map.vectors):
+        store((first + load(steps + i * LANES)) >> shift, out + i * LANES)
 
 
-cdef void project_row(Map* map, double y) noexcept nogil:
+cdef void project(Map* map, const double* given_rows) noexcept nogil:
     cdef double[9] m
-    cdef double start, rest, k, unit = 1 << map.bits
-    cdef Py_ssize_t i
+    cdef double[LANES] rows
+    cdef double start, rest, y, k, unit = 1 << map.bits
+    cdef Py_ssize_t vector, lane, i
     memcpy(m, map.m, sizeof(m))
-    for i in range(map.padded_count):
-        start, rest = map.starts[i], map.rests[i]
-        k = m[6] * start + m[7] * y + m[8] + m[6] * rest
-        # On the horizon, OpenCV takes the first pixel.
-        k = (unit if k else 0) / (k + (0.0 if k else 1.0))
-        map.xs[i] = to_fixed((m[0] * start + m[1] * y + m[2] + m[0] * rest) * k)
-        map.ys[i] = to_fixed((m[3] * start + m[4] * y + m[5] + m[3] * rest) * k)
+    memcpy(rows, given_rows, sizeof(rows))
+    for vector in range(map.vectors):
+        for lane in range(LANES):
+            i = vector * LANES + lane
+            start, rest, y = map.starts[i], map.rests[i], rows[lane]
+            k = m[6] * start + m[7] * y + m[8] + m[6] * rest
+            # On the horizon, OpenCV takes the first pixel.
+            k = (unit if k else 0) / (k + (0.0 if k else 1.0))
+            map.xs[i] = to_fixed((m[0] * start + m[1] * y + m[2] + m[0] * rest) * k)
+            map.ys[i] = to_fixed((m[3] * start + m[4] * y + m[5] + m[3] * rest) * k)
 
 
-cdef inline ints fetch(const Source* s, ints offsets, ints inside) noexcept nogil:
-    """Return the pixel at each offset, or the fill, in the low bytes of a lane."""
-    cdef ints wanted = offsets & inside
-    cdef ints safe = least(wanted, splat(s.last_word))
-    cdef ints found = shift_down(gather(s.pixels, safe), (wanted - safe) << 3)
-    return (found & inside) | (splat(s.fill_word) & ~inside)
+cdef void sample(const Source* s, Places places, uint8_t* out) noexcept nogil:
+    if s.is_float:
+        sample_floats(s, places, out)
+    elif s.last_word >= 0:
+        sample_words(s, places, out)
+    # A constant size turns each copy into a move or two.
+    elif s.pixel_bytes == 8:
+        copy_nearest(s, places, out, 8)
+    elif s.pixel_bytes == 12:
+        copy_nearest(s, places, out, 12)
+    else:
+        copy_nearest(s, places, out, s.pixel_bytes)
 
 
-cdef inline ints nearest(const Source* s, ints x, ints y) noexcept nogil:
-    cdef ints inside = below(x, s.width) & below(y, s.height)
-    if not any_set(inside):
-        return splat(s.fill_word)
-    return fetch(s, (y & inside) * <int>s.stride + (x & inside) * <int>s.pixel_bytes, inside)
-
-
-cdef inline ints bilinear(const Source* s, ints fine_x, ints fine_y) noexcept nogil:
-    cdef ints x = fine_x >> <int>FRACTION_BITS, y = fine_y >> <int>FRACTION_BITS
-    cdef ints near = below(x + 1, s.width + 1) & below(y + 1, s.height + 1)
-    if not any_set(near):
-        return splat(s.fill_word)
-    cdef int right = s.pixel_bytes, down = s.stride
-    cdef ints at = (y & near) * down + (x & near) * right
-    cdef ints left_in = below(x, s.width), right_in = below(x + 1, s.width)
-    cdef ints top_in = below(y, s.height), bottom_in = below(y + 1, s.height)
-    cdef ints a = fetch(s, at, left_in & top_in), b = fetch(s, at + right, right_in & top_in)
-    cdef ints c = fetch(s, at + down, left_in & bottom_in)
-    cdef ints d = fetch(s, at + down + right, right_in & bottom_in)
-    cdef ints across = fine_x & 31, lower = fine_y & 31
-    cdef ints row_weights = (32 - lower) | (lower << 16)
-    cdef ints out = blend(a, b, c, d, across, row_weights)
-    if right > 1:
-        out |= blend(a >> 8, b >> 8, c >> 8, d >> 8, across, row_weights) << 8
-    return out
-
-
-cdef inline ints blend(
-    ints a, ints b, ints c, ints d, ints across, ints row_weights
+cdef void sample_four_rows(
+    const Source* s, Places places, uint8_t* out, Py_ssize_t stride
 ) noexcept nogil:
-    """Interpolate bytes 0 and 2 of the corners a, b (above) and c, d (below)."""
-    cdef ints top = (a & 0xFF00FF) * (32 - across) + (b & 0xFF00FF) * across
-    cdef ints bottom = (c & 0xFF00FF) * (32 - across) + (d & 0xFF00FF) * across
-    cdef ints first = dot_pairs((top & 0xFFFF) | (bottom << 16), row_weights)
-    cdef ints third = dot_pairs((top >> 16) | (bottom & ~0xFFFF), row_weights)
-    return ((first + 512) >> 10) | ((third + 512) >> 10 << 16)
+    # Each call is compiled for its own constants.
+    if s.pixel_bytes == 3 and s.degree:
+        sample_tiles(s, places, out, stride, 3, 1)
+    elif s.pixel_bytes == 3:
+        sample_tiles(s, places, out, stride, 3, 0)
+    else:
+        sample_tiles(s, places, out, stride, s.pixel_bytes, s.degree)
 
 
-cdef void copy_patch(const Source* s, int left, int top, uint8_t* patch) noexcept nogil:
-    """Copy four by four pixels, some of which lie outside, into rows of 16 bytes."""
-    cdef Py_ssize_t y, i, first = max(-left, 0) * s.pixel_bytes
-    cdef const uint8_t* row
-    for y in range(4):
-        memcpy(patch + 16 * y, s.fill_row, 16)
-        if 0 <= top + y < s.height:
-            row = s.pixels + (top + y) * s.stride + left * s.pixel_bytes
-            for i in range(first, min(s.width - left, 4) * s.pixel_bytes):
-                patch[16 * y + i] = row[i]
-
-
-cdef void bicubic_row(const Source* s, const Map* map, uint8_t* out) noexcept nogil:
-    """Write a row of pixels, four bytes apart."""
-    cdef uint8_t patches[4][64]
-    cdef const uint8_t* corners[4]
-    cdef const uint8_t* weights[4]
-    cdef Py_ssize_t strides[4]
-    cdef Py_ssize_t group, i, at, stride = s.stride, size = s.pixel_bytes
-    cdef Py_ssize_t last_corner = s.last_word - 12 - 3 * stride
-    cdef int x, y, left, top, width = s.width, height = s.height
-    cdef unsigned int lefts = max(width - 3, 0), tops = max(height - 3, 0)
-    for group in range(map.padded_count // (LANES // 4)):
-        for i in range(LANES // 4):
-            x, y = map.xs[group * (LANES // 4) + i], map.ys[group * (LANES // 4) + i]
-            left, top = (x >> FRACTION_BITS) - 1, (y >> FRACTION_BITS) - 1
-            weights[i] = <uint8_t*>CUBIC.weights[(y & 31) * 32 + (x & 31)]
-            at = top * stride + left * size
-            if <unsigned int>left < lefts and <unsigned int>top < tops and at <= last_corner:
-                corners[i], strides[i] = s.pixels + at, stride
-            elif -4 < left < width and -4 < top < height:
-                copy_patch(s, left, top, patches[i])
-                corners[i], strides[i] = patches[i], 16
-            else:
-                corners[i], strides[i] = &s.fill_row[0], 0
-        narrow(cubic_sums(&CUBIC, size, corners, strides, weights), out + group * LANES)
-
-
-cdef void sample_words(const Source* source, const Map* map, uint8_t* out) noexcept nogil:
-    """Write a row of pixels that have at most four bytes."""
-    cdef Source s = source[0]
-    cdef uint8_t spare[8 * LANES]
-    cdef Py_ssize_t vector, i, size = map.count * s.pixel_bytes, done
-    cdef Py_ssize_t step = WINDOW // 4 * s.pixel_bytes
-    cdef ints pixels, packing = load(source.packing)
-    cdef uint8_t cubic[4 * STRIP]
-    if s.degree == 3:
-        bicubic_row(source, map, cubic)
-    for vector in range(map.padded_count // LANES):
-        i = vector * LANES
-        if s.degree == 3:
-            pixels = load(cubic + 4 * i)
-        elif s.degree:
-            pixels = bilinear(&s, load(&map.xs[i]), load(&map.ys[i]))
-        else:
-            pixels = nearest(&s, load(&map.xs[i]), load(&map.ys[i]))
-        done = i * s.pixel_bytes
-        if done + 4 * LANES <= size:
-            store_windows(pick(pixels, packing), out + done, step)
-        else:
-            store_windows(pick(pixels, packing), spare, step)
-            memcpy(out + done, spare, min(size - done, LANES * s.pixel_bytes))
-
-
-cdef inline void copy_nearest(
-    const Source* s, const Map* map, uint8_t* out, Py_ssize_t size
-) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef const uint8_t* pixel
-    for i in range(map.count):
-        pixel = s.fill
-        if 0 <= map.xs[i] < s.width and 0 <= map.ys[i] < s.height:
-            pixel = s.pixels + map.ys[i] * s.stride + map.xs[i] * size
-        memcpy(out + i * size, pixel, size)
-
-
-cdef void warp_frame(
-    const Source* s, Map* map, uint8_t* out, Py_ssize_t height, Py_ssize_t width
-) noexcept nogil:
-    cdef Py_ssize_t strip, y
-    cdef uint8_t* row
+cdef void warp_frame(const Source* s, Map* map, uint8_t* out, int height, int width) noexcept nogil:
+    cdef int strip, band, y
+    cdef Py_ssize_t stride = width * s.pixel_bytes
+    map.tiled = LANES == 16 and height >= 4 and s.last_word >= 0 and s.degree < 3 and not s.is_float
     for strip in range((width + STRIP - 1) // STRIP):
-        start_strip(map, strip * STRIP, min(<Py_ssize_t>STRIP, width - strip * STRIP))
-        for y in range(height):
-            map_row(map, y)
-            row = out + (y * width + strip * STRIP) * s.pixel_bytes
-            if s.last_word >= 0:
-                sample_words(s, map, row)
-            # A constant size turns each copy into a move or two.
-            elif s.pixel_bytes == 8:
-                copy_nearest(s, map, row, 8)
-            elif s.pixel_bytes == 12:
-                copy_nearest(s, map, row, 12)
-            else:
-                copy_nearest(s, map, row, s.pixel_bytes)
+        start_strip(map, strip * STRIP, min(<int>STRIP, width - strip * STRIP))
+        if LANES == 16 and map.tiled:
+            for band in range((height + 3) // 4):
+                y = min(4 * band, height - 4)
+                sample_four_rows(s, places_of(map, y), out + y * stride, stride)
+        else:
+            for y in range(height):
+                sample(s, places_of(map, y), out + y * stride)
+        out += STRIP * s.pixel_bytes
 
 
 cdef check_size(Py_ssize_t height, Py_ssize_t width):
@@ -277,12 +182,15 @@ def warp(
     cnp.ndarray src, int row_axis, list matrices, Py_ssize_t height, Py_ssize_t width,
     int degree, bytes fill
 ):
-    cdef Py_ssize_t i, frames = 1, frame_bytes
+    cdef Py_ssize_t i, frames = 1
     cdef cnp.npy_intp[64] extents
     cdef Source s
     cdef Map map
-    if not 0 <= row_axis <= src.ndim - 2 or not cnp.PyArray_ISNUMBER(src):
-        raise ValueError("not an image")
+    if not (
+        0 <= row_axis <= src.ndim - 2 and cnp.PyArray_ISNUMBER(src) and cnp.PyArray_SIZE(src)
+        and degree in (0, 1, 3)
+    ):
+        raise ValueError("expected an image and a degree")
     check_size(height, width)
     check_size(src.shape[row_axis], src.shape[row_axis + 1])
     s.height, s.width = src.shape[row_axis], src.shape[row_axis + 1]
@@ -294,13 +202,18 @@ def warp(
     if len(fill) != s.pixel_bytes or len(matrices) not in (1, frames):
         raise ValueError("expected one pixel of fill, and one matrix or one for each frame")
     s.fill, s.stride = fill, s.width * s.pixel_bytes
-    frame_bytes = s.height * s.stride
-    s.last_word = frame_bytes - 4 if s.pixel_bytes <= 4 and frame_bytes < 2 ** 31 - 2 ** 18 else -1
+    s.frame_bytes, s.cubic, s.last_word = s.height * s.stride, &CUBIC, -1
+    if s.pixel_bytes <= 4 and s.frame_bytes < 2 ** 31 - 2 ** 18:
+        s.last_word = s.frame_bytes - 4
     s.degree = degree
-    if degree and (s.last_word < 0 or cnp.PyArray_ITEMSIZE(src) != 1 or src.dtype.kind == "i"):
+    s.is_float = degree == 1 and cnp.PyArray_TYPE(src) == cnp.NPY_FLOAT32 and s.pixel_bytes <= 16
+    if degree and not s.is_float and (
+        s.last_word < 0 or cnp.PyArray_TYPE(src) not in (cnp.NPY_UINT8, cnp.NPY_BOOL)
+    ):
         return None
+    memcpy(s.fill_row, s.fill, min(s.pixel_bytes, 16))
     if s.last_word >= 0:
-        s.fill_word = 0
+        s.fill_word, s.pair_limit = 0, max(s.last_word - s.stride - 3, 0)
         memcpy(&s.fill_word, s.fill, s.pixel_bytes)
         for i in range(16):
             s.fill_row[i] = s.fill[<uint8_t>i % <uint8_t>s.pixel_bytes]
@@ -314,7 +227,7 @@ def warp(
     cdef uint8_t* target
     for i in range(frames):
         start_map(&map, matrices[i % len(matrices)], FRACTION_BITS * (degree != 0), height, width)
-        s.pixels = <uint8_t*>src.data + i * frame_bytes
+        s.pixels = <uint8_t*>src.data + i * s.frame_bytes
         target = <uint8_t*>out.data + i * height * width * s.pixel_bytes
         # Small frames are done sooner than the GIL could be taken back.
         if height * width < 8192:
@@ -339,7 +252,7 @@ def sample_grid(tuple matrix, Py_ssize_t height, Py_ssize_t width):
         for strip in range((width + STRIP - 1) // STRIP):
             start_strip(&map, strip * STRIP, min(<Py_ssize_t>STRIP, width - strip * STRIP))
             for y in range(height):
-                map_row(&map, y)
+                places_of(&map, y)
                 pairs = <int16_t*>whole.data + 2 * (y * width + strip * STRIP)
                 codes = <uint16_t*>fractions.data + y * width + strip * STRIP
                 for i in range(map.count):

@@ -47,7 +47,7 @@ RESAMPLED = [
     [v.RandomResizedCrop((90, 70), (0.3, 1))],
     [v.ResizedCrop(5, 7, 50, 60, 80, v.Inter.CUBIC), v.RandomResize((70, 90))],
     [transforms.RandomApply([v.Resize(90), v.AdjustGamma(2)]), v.RandomVerticalFlip()],
-    [transforms.RandomOrder([v.RandomCrop(50), v.Posterize(2), v.Resize((70, 60))])],
+    [transforms.RandomOrder([v.RandomCrop(50), v.Posterize(4), v.Resize((70, 60))])],
     [v.UniformAugment([v.HorizontalFlip(), v.Pad(3), v.Posterize(3)])],
     [v.RandomSelectSubpolicy([[(v.VerticalFlip(), 0.5), (v.Equalize(), 1)], [(v.Resize(80), 1)]])],
 ]
@@ -73,7 +73,8 @@ def test_boxes_and_points_stay_on_what_was_drawn_into_the_mask(ops, slack):
     for _ in range(20):
         image, mask, boxes, points = joint(*drawn(), BOXES, POINTS)
         assert image.shape[:2] == mask.shape[:2] and mask.dtype == np.int64
-        assert np.mean((image[..., 0] > 127) != (mask[..., 0] > 0)) < 0.02
+        shown = mask[..., 0] > 0
+        assert shown[image[..., 0] >= 192].all() and not shown[image[..., 0] < 8].any()
         assert set(np.unique(mask[..., 0])) - {0} <= set(boxes[:, 4])
         for box in boxes[boxes[:, 2:4].min(axis=1) > 2 * slack]:
             assert abs(bounds(mask[..., 0] == box[4]) - edges(box)).max() <= slack
