@@ -39,7 +39,9 @@ def _messages() -> tuple[Any, Any]:
         added = within.add(name=name)
         label = field.LABEL_REPEATED if repeated else field.LABEL_OPTIONAL
         for number, (key, kind) in enumerate(fields.items(), 1):
-            typed = {"type_name": kind} if isinstance(kind, str) else {"type": kind}
+            typed = {"type": kind}
+            if isinstance(kind, str):
+                typed = {"type": field.TYPE_MESSAGE, "type_name": kind}
             added.field.add(name=key, number=number, label=label, **typed)
         return added
 
