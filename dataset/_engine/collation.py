@@ -1,6 +1,5 @@
 """Write rows straight into their batch."""
 
-import functools
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -161,17 +160,12 @@ class Batches(Reader):
     def _weight(self, items: Array) -> int:
         return sum(group.run.weight for group in items)
 
-    def _parts(self, items: Array, weight: int) -> list[Callable[[], None]]:
+    def _divided(self, items: Array) -> tuple[Callable[[int, int], None] | None, int]:
         if len(items) > 1:
-            return []
+            return None, 1
         group: Group = items[0]
-        length = len(group.run)
-        count = min(group.run.weight // weight, length)
-        if count < 2:
-            return []
         group.started = True
-        ends = [length * part // count for part in range(count + 1)]
-        return [functools.partial(group.fill, *ends[i : i + 2]) for i in range(count)]
+        return group.fill, len(group.run)
 
 
 BATCHES = Batches()

@@ -2,12 +2,14 @@
 
 import atexit
 import collections
+import functools
 import os
 import queue
 import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from sporeform.dataset._engine.rows import Rows, compute_all
 from sporeform.dataset._engine.runs import Run, join
@@ -20,16 +22,27 @@ PROCESS_TASK_SECONDS = 0.025
 MAX_TASK_ROWS = 1024
 #: This many jobs may be ahead of the consumer, however large. More may be, if workers would idle.
 MIN_JOBS_AHEAD = 3
+_TRIAL_TASKS = 4
 _EXIT_WAIT_SECONDS = 0.5
 
 
 class _Job:
     """A run on its way to the consumer. Whoever ends its last part evaluates it."""
 
-    def __init__(self, run: Run | None, parts: int = 1) -> None:
-        self.run, self.parts, self.unfinished = run, parts, parts
+    def __init__(self, run: Run | None) -> None:
+        self.run, self.tasks, self.unfinished = run, 0, 0
         self.rows: Rows | None = None
         self.error: BaseException | None = None
+
+
+class _Task(NamedTuple):
+    """A whole job, or `size` of its pieces. `weight` counts source rows."""
+
+    job: _Job
+    part: Callable[[], None] | None
+    size: int
+    weight: float
+    turn: Turn
 
 
 class _Pool:
@@ -38,15 +51,14 @@ class _Pool:
     def __init__(self, runs: Iterator[Run], workers: int, task_seconds: float) -> None:
         self.workers, self.task_seconds = workers, task_seconds
         self.jobs: collections.deque[_Job] = collections.deque()
-        self.tasks: queue.SimpleQueue[tuple[_Job, Callable[[], None] | None, float, Turn] | None]
-        self.tasks = queue.SimpleQueue()
+        self.tasks: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
         self.lock = threading.Lock()
         # Wake-up calls. Unlike a Condition's, they are safe to send from a finaliser.
         self.progress: queue.SimpleQueue[None] = queue.SimpleQueue()
         self.room: queue.SimpleQueue[None] = queue.SimpleQueue()
         self.stopped = False
         self.line = Line()
-        self.seconds_per_row = task_seconds
+        self.rows_per_task, self.sent, self.done = 1.0, 0, 0
         for _ in range(workers):
             self._start(self._work)
         self._start(self._feed, runs)
@@ -63,11 +75,11 @@ class _Pool:
             self.tasks.put(None)
 
     def _task_weight(self) -> int:
-        return max(1, min(int(self.task_seconds / self.seconds_per_row), MAX_TASK_ROWS))
+        return max(1, min(int(self.rows_per_task), MAX_TASK_ROWS))
 
     def _feed(self, runs: Iterator[Run]) -> None:
         """Cut runs into jobs. Stages that must see rows in order work on this thread."""
-        end = _Job(None, 0)
+        end = _Job(None)
         waiting: list[Run] = []
         weight, since = 0, time.perf_counter()
         try:
@@ -99,37 +111,54 @@ class _Pool:
     def _submit(self, run: Run) -> None:
         while not self.stopped and self._is_full():
             self.room.get()
-        parts = run.reader._parts(run.items, self._task_weight())
-        job = _Job(run, len(parts) or 1)
+        job, weight, count = _Job(run), run.weight, 1
+        fill = None
+        if weight >= 2 * self._task_weight():
+            fill, count = run.reader._divided(run.items)
+        job.unfinished = count
         self.jobs.append(job)
-        weight = run.weight / job.parts
-        for part in parts or [None]:  # type: ignore[list-item]
-            self.tasks.put((job, part, weight, Turn(self.line)))
+        start = 0
+        while start < count and not self.stopped:
+            # The first tasks go out a few at a time, since they tell how large the rest should be.
+            while self.done < min(self.sent - self.workers, _TRIAL_TASKS) and not self.stopped:
+                self.room.get()
+            pieces = max((count - start) * weight // (count * self._task_weight()), 1)
+            size = -(-(count - start) // pieces)
+            part = fill and functools.partial(fill, start, start + size)
+            self.tasks.put(_Task(job, part, size, size * weight / count, Turn(self.line)))
+            start += size
+            job.tasks += 1
+            self.sent += 1
 
     def _is_full(self) -> bool:
         ahead = list(self.jobs)
-        return len(ahead) >= MIN_JOBS_AHEAD and sum(job.parts for job in ahead) > 2 * self.workers
+        return len(ahead) >= MIN_JOBS_AHEAD and sum(job.tasks for job in ahead) > 2 * self.workers
 
     def _work(self) -> None:
         while not self.stopped and (task := self.tasks.get()):
-            with task[3]:
-                self._do(*task[:3])
+            with task.turn:
+                self._do(task)
             del task
 
-    def _do(self, job: _Job, part: Callable[[], None] | None, weight: float) -> None:
-        start = time.perf_counter()
+    def _do(self, task: _Task) -> None:
+        job, start = task.job, time.perf_counter()
         try:
-            if part:
-                part()
+            if task.part:
+                task.part()
             with self.lock:
-                job.unfinished -= 1
+                job.unfinished -= task.size
                 last = not job.unfinished
             if last and job.run:
                 job.rows = job.run.then(compute_all).evaluate()
         except BaseException as error:
             job.error, last = error, True
-        seconds = (time.perf_counter() - start) / max(weight, 1)
-        self.seconds_per_row = max((self.seconds_per_row + seconds) / 2, 1e-9)
+        fits = task.weight * self.task_seconds / max(time.perf_counter() - start, 1e-9)
+        with self.lock:
+            # Averaging sizes, and not times, means that one stall can at most halve the tasks.
+            self.rows_per_task = (self.rows_per_task + min(fits, 2 * MAX_TASK_ROWS)) / 2
+            self.done += 1
+            if self.done <= _TRIAL_TASKS:
+                self.room.put(None)
         if last:
             self.progress.put(None)
 

@@ -43,9 +43,9 @@ class Reader:
         """Return how many source rows the items stand for."""
         return len(items)
 
-    def _parts(self, items: Array, weight: int) -> list[Callable[[], None]]:
-        """Return tasks of about `weight` each, which may run in parallel before `_read`."""
-        return []
+    def _divided(self, items: Array) -> tuple[Callable[[int, int], None] | None, int]:
+        """Offer work to share before `_read`: a function of a range of pieces, and their number."""
+        return None, 1
 
 
 class Run:

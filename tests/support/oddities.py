@@ -7,7 +7,7 @@ import numpy as np
 
 from sporeform.core.operation import arguments_of
 
-DTYPES = "? u1 i1 u2 i2 u4 i4 u8 i8 f2 f4 f8 >u2 >f4 >f8 U3 S3 c8 O".split()
+DTYPES = [*"?BbHhIiQqefd", ">u2", ">f4", ">f8", "U3", "S3", "c8", "O"]
 EXTENTS = [0, 1, 1, 2, 3, 3, 4, 5, 17, 33, 70]
 NUMBERS = [0, 1, -1, 2, 3, 255, 256, 2**24, 2**31 - 1, 2**31, 2**64, -(2**31)]
 NUMBERS += [0.0, 0.5, 1.0, -0.5, 1e-30, 1e-7, 360.0, 1e7, 1e38, float("nan"), float("inf")]
