@@ -3,7 +3,8 @@
     python benchmarks/datasets.py [--only rows processes get_batch files cache] [--photos FOLDER]
 
 "cache" needs FOLDER, which holds one folder of JPEG files per class. Pipelines are timed by the
-wall clock, on all cores; with --cpu, by the CPU time of this process and its finished children.
+wall clock, on all cores; with --cpu, by the CPU time of this process and its children,
+which can miss MindSpore's.
 """
 
 import argparse
@@ -24,8 +25,11 @@ CORES = os.cpu_count()
 
 
 def cpu_time():
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+    import psutil
+
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    running = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(True))
+    return time.process_time() + ended.ru_utime + ended.ru_stime + running
 
 
 def libraries():
@@ -103,7 +107,7 @@ class Busy:
 
 
 def processes(options):
-    count, results = 1600, {}
+    count, results = options.busy_rows, {}
     for label, size in ("64 B", 16), ("600 KB", 150_000):
         source = Busy(count, size)
 
@@ -174,14 +178,13 @@ def cache(options):
     ops += [vision.Normalize(loaders.MEAN, loaders.STD), vision.HWC2CHW()]
     with tempfile.TemporaryDirectory() as folder:
         make_photos(options.photos, Path(folder))
+        count, times = len(loaders.files_and_labels(folder)), {}
         data = ours.ImageFolderDataset(folder).map(vision.Decode()).cache().map(ops).batch(50)
-        rivals = {name: load("train", folder, CORES) for name, load in loaders.LOADERS.items()}
-        rivals["ours uncached"], rivals[OURS] = rivals[OURS], epoch_of(data)
-        if options.cpu:
-            # Their workers outlive the epoch, so their CPU time would not be counted.
-            del rivals["torchvision"], rivals["albumentations"]
-        count = len(loaders.files_and_labels(folder))
-        times = per_row(rivals, count, options.clock, 2)
+        times |= per_row({OURS: epoch_of(data)}, count, options.clock)
+        # One at a time, since a loader that is kept prefetches during the others' turns.
+        for name, load in loaders.LOADERS.items():
+            label = "ours uncached" if name == OURS else name
+            times |= per_row({label: load("train", folder, CORES)}, count, options.clock, 1)
     print(f"Ours without the cache: {times.pop('ours uncached') * 1e6:,.1f} µs per photo")
     return {"cached training photos, peers uncached": times}
 
@@ -193,6 +196,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--photos")
+    parser.add_argument("--busy-rows", type=int, default=1600)
     parser.add_argument("--cpu", action="store_true")
     options = parser.parse_args()
     options.clock = cpu_time if options.cpu else time.perf_counter

@@ -45,6 +45,7 @@ class Dataset:
     _stride = 0
     #: The setting of the seed under which it was last iterated, and the coming epoch.
     _epochs: tuple[int, int | None, int] = (-1, None, 0)
+    _rows_run: int | None = None
 
     def _names(self) -> tuple[str, ...]:
         """Return the column names. An unknown column in a stage is a RuntimeError here."""
@@ -87,10 +88,13 @@ class Dataset:
     def _set_coming_epoch(self, seed: int | None, index: int) -> None:
         self._epochs = seeding.current.setting, seed, index
 
-    @functools.cached_property
-    def _counted_by_running(self) -> int:
-        self._names()
-        return sum(map(len, self._runs(Epoch.for_query()._replace(once=self._endless))))
+    def _count_by_running(self) -> int:
+        # Before Python 3.12, `cached_property` would hold a lock that users' code may need.
+        if self._rows_run is None:
+            self._names()
+            runs = self._runs(Epoch.for_query()._replace(once=self._endless))
+            self._rows_run = sum(map(len, runs))
+        return self._rows_run
 
     def _peek(self, count: int) -> list[Values]:
         """Return the first rows of an epoch that does not count."""

@@ -388,7 +388,7 @@ def _stand_in(sampler: Any) -> Any:
     twin = copy.copy(sampler)
     stateful = random.Random, np.random.RandomState, np.random.Generator
     for name, value in getattr(twin, "__dict__", {}).items():
-        if isinstance(value, list | dict | np.ndarray):
+        if isinstance(value, list | dict) or (type(value) is np.ndarray and value.ndim == 1):
             vars(twin)[name] = copy.copy(value)
         elif isinstance(value, stateful) and not isinstance(value, random.SystemRandom):
             vars(twin)[name] = copy.deepcopy(value)

@@ -1,5 +1,6 @@
 """Where users' code runs: on any thread, on one at a time, or in worker processes."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -72,7 +73,9 @@ class Host:
 def results(runs: Iterator[Run], workers: int, epoch: Epoch) -> Iterator[tuple[Run, Rows]]:
     """Compute runs, and yield each with its rows. A failure stays in its `Rows`."""
     if not epoch.scope.inline:
-        return Executor(runs, workers, bool(epoch.scope.pools))
+        # A stage that yields nothing, such as a strict filter, must still end with its iterator.
+        executor = Executor(runs, workers, bool(epoch.scope.pools))
+        return itertools.takewhile(lambda _: not epoch.scope.closed, executor)
     singles = (run[i : i + 1] for run in runs for i in range(len(run)))
     return ((run, run.then(compute_all).evaluate()) for run in singles)
 

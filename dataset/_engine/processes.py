@@ -20,6 +20,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NoReturn
 
 import numpy as np
+import numpy.random
 
 from sporeform.core.chain import describe_failure
 from sporeform.dataset._engine import global_random

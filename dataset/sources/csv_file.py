@@ -23,7 +23,6 @@ _BLOCK_BYTES = 1 << 17
 _DELIMITER = rules.Where(
     rules.Instance(str), lambda d: len(d) == 1 and d not in '"\r\n', "one character and no quote"
 )
-_INT32 = np.iinfo(np.int32)
 
 
 def _converted(kind: type, fields: Sequence[str]) -> Column:
@@ -32,8 +31,10 @@ def _converted(kind: type, fields: Sequence[str]) -> Column:
     if kind is float:
         with np.errstate(over="raise"):
             return np.array(list(map(float, fields)), np.float32)
-    numbers = list(map(int, fields))
-    if min(numbers) < _INT32.min or max(numbers) > _INT32.max:
+    # Spreadsheets may write whole numbers as 1.0. Every int32 is exact as a float.
+    numbers = list(map(float, fields))
+    in_range = -(2**31) <= min(numbers) <= max(numbers) < 2**31
+    if not (in_range and all(map(float.is_integer, numbers))):
         raise ValueError
     return np.array(numbers, np.int32)
 

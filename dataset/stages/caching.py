@@ -149,5 +149,6 @@ class Cache(Stage):
             position += len(run)
             seen += [run.keys] if fixed and not store.full else []
             yield Run(_Through(*run.recipe, store), packed(run), keys)
-        if seen and not store.full:
+        # A pass whose iterator has gone may have ended early.
+        if seen and not store.full and not epoch.scope.closed:
             store.order = np.concatenate(seen)

@@ -73,7 +73,7 @@ class Zip(_Several):
 
     def _count(self) -> int:
         if not self._sized:
-            return self._counted_by_running
+            return self._count_by_running()
         counts = [(child._count(), child._endless) for child in self.children]
         return min(count for count, endless in counts if endless == self._endless or not count)
 
@@ -231,7 +231,7 @@ class FlatMap(Stage):
         return self._column_names
 
     def _count(self) -> int:
-        return self._counted_by_running
+        return self._count_by_running()
 
     def _datasets(self, epoch: Epoch) -> Iterator[tuple[Dataset, Stream]]:
         """Yield each row's dataset, and the stream for its draws."""

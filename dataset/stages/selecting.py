@@ -39,7 +39,7 @@ class Take(Stage):
 
     def _count(self) -> int:
         if not self._sized:
-            return self._counted_by_running
+            return self._count_by_running()
         available = self._parent._count()
         if self._limit and available and self._parent._endless:
             return self._limit
@@ -121,7 +121,7 @@ class Asking(Stage):
         return names
 
     def _count(self) -> int:
-        return self._counted_by_running
+        return self._count_by_running()
 
     def _asked(self, epoch: Epoch, convert: Callable[[Any], Any]) -> Iterator[Run]:
         """Yield the parent's runs with the answers as a first column."""
@@ -212,5 +212,7 @@ class Part(Stage):
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
         if not self.is_shuffled():
             return self._members(epoch)
-        size = len(self._chosen) if self._sized else _SPLIT_SHUFFLE_ROWS
+        # Rows that are not read yet take no room.
+        lazy = self._sized and all(n.children or getattr(n, "_indexed", 0) for n in self._nodes())
+        size = len(self._chosen) if lazy else _SPLIT_SHUFFLE_ROWS
         return shuffled(self._members(epoch), size, epoch.stream("split", self._depth))

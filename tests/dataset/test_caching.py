@@ -1,3 +1,6 @@
+import threading
+import time
+
 import numpy as np
 import pytest
 from pipelines import Logged, firsts, iterate, numbers, rows
@@ -95,3 +98,22 @@ def test_a_failing_row_is_named_and_can_be_skipped():
 def test_what_would_freeze_is_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make(numbers()).cache()
+
+
+def test_a_stream_that_is_abandoned_is_not_taken_for_whole():
+    stopped = threading.Event()
+
+    def source():
+        for index in range(3000):
+            time.sleep(0 if stopped.is_set() else 0.003)
+            yield index
+
+    data = ds.GeneratorDataset(source, "x").filter(lambda x: x % 2999 == 0).cache()
+    before, iterator = set(threading.enumerate()), iterate(data)
+    next(iterator)
+    iterator.stop()
+    for thread in set(threading.enumerate()) - before:
+        thread.join(2)
+        assert not thread.is_alive()
+    stopped.set()
+    assert firsts(data) == [0, 2999]

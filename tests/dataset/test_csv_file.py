@@ -22,7 +22,7 @@ def counting(start, stop):
     return "x\n" + "".join(f"{i}\n" for i in range(start, stop))
 
 
-CLEAN = '"a",b,c\n1,2.5,"x, ""y""\n\nz"\n-3,1e1,\n'
+CLEAN = '"a",b,c\n1,2.5,"x, ""y""\n\nz"\n-3.0,1e1,\n'
 
 
 @pytest.mark.parametrize(
