@@ -1,6 +1,5 @@
 """Rows that are named now and computed later."""
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
@@ -123,13 +122,23 @@ class _Mixed(Reader):
     """Each item is a run of one row, for rows whose recipes differ."""
 
     def _read(self, items: Array) -> Rows:
-        found: list[Any] = []
-        for _, alike in itertools.groupby(items, lambda run: run.recipe):
-            rows = join(list(alike)).evaluate()
-            found += rows.tuples()
-            if rows.failure:
-                break
-        return each(tuple, found)._replace(failure=rows.failure)
+        # Each recipe runs once: that is faster, and a task has only one turn at each gate.
+        groups: list[tuple[object, list[int]]] = []
+        for position, run in enumerate(items):
+            recipe = run.recipe
+            alike = next((places for known, places in reversed(groups) if known == recipe), None)
+            if alike is None:
+                groups.append((recipe, alike := []))
+            alike.append(position)
+        found: list[Any] = [None] * len(items)
+        size, failure = len(items), None
+        for _, places in groups:
+            rows = join(list(items[places])).evaluate()
+            for position, row in zip(places, rows.tuples(), strict=False):
+                found[position] = row
+            if rows.failure and places[rows.size] < size:
+                size, failure = places[rows.size], rows.failure
+        return each(tuple, found[:size])._replace(failure=failure)
 
     def _origin(self, item: Run) -> str:
         return item.origin(0)

@@ -13,6 +13,7 @@ from sporeform.dataset._engine.hosting import computed
 from sporeform.dataset._engine.nesting import Nested, packed
 from sporeform.dataset._engine.rows import Rows, compute_all
 from sporeform.dataset._engine.runs import RowError, Run, Step, WorkerError, held
+from sporeform.dataset._engine.turns import holding
 
 
 class _Outcomes(Nested):
@@ -20,11 +21,13 @@ class _Outcomes(Nested):
 
     def _read(self, items: Array) -> Rows:
         run, found = self.run(items), []
-        for position in range(len(run)):
-            rows = self.reader._read(run.items[position : position + 1])
-            found.append(run.blame(position, rows.failure) if rows.failure else rows.tuples()[0])
+        with holding():
+            for at in range(len(run)):
+                rows = self.reader._read(run.items[at : at + 1])
+                found.append(run.blame(at, rows.failure) if rows.failure else rows.tuples()[0])
         for step in (*self.steps, compute_all):
-            self._advance(step, run, found)
+            with holding():
+                self._advance(step, run, found)
         return Rows([found], len(found))
 
     @staticmethod

@@ -4,9 +4,11 @@ Each task holds a `Turn`. At a `Gate` it waits until every earlier task has been
 or has ended. Workers take tasks in order, so the earliest task never waits for a later one.
 """
 
+import contextlib
 import os
 import threading
 import weakref
+from collections.abc import Iterator
 from typing import Any
 
 
@@ -25,6 +27,8 @@ class Turn:
     def __init__(self, line: Line) -> None:
         self.line = line
         self.passed: set[Gate] = set()
+        #: While it is `holding`, the gates that it has been through and may come to again.
+        self.held: set[Gate] | None = None
         with line.changed:
             line.turns.append(self)
 
@@ -46,6 +50,9 @@ class Turn:
             raise RuntimeError("this iterator was stopped")
 
     def leave(self, gate: "Gate") -> None:
+        if self.held is not None:
+            self.held.add(gate)
+            return
         with self.line.changed:
             self.passed.add(gate)
             self.line.changed.notify_all()
@@ -73,6 +80,20 @@ class Gate:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return gate_of, (self.guarded,)
+
+
+@contextlib.contextmanager
+def holding() -> Iterator[None]:
+    """Keep later tasks from the gates that this block goes through, until it ends."""
+    turn = _local.turn or Turn(Line())
+    gates: set[Gate] = set()
+    turn.held = gates
+    try:
+        yield
+    finally:
+        turn.held = None
+        for gate in gates:
+            turn.leave(gate)
 
 
 def gate_of(code: object) -> Gate:

@@ -28,13 +28,14 @@ def test_one_failure_too_many_raises_after_the_good_rows():
         next(iterator)
 
 
-def test_no_row_is_read_or_mapped_twice():
+@pytest.mark.parametrize("between", [lambda d: d, lambda d: d.cache()])
+def test_rows_are_read_and_mapped_once_and_in_order(between):
     source, function = Logged(500, range(0, 500, 7)), Logged(500, range(0, 500, 5))
-    data = ds.GeneratorDataset(source, "x", shuffle=False)
+    data = between(ds.GeneratorDataset(source, "x", shuffle=False))
     data = data.map(function.__getitem__, num_parallel_workers=1).skip_errors(500)
     assert firsts(data) == [i for i in range(500) if i % 7 and i % 5]
     assert source.read == list(range(500))
-    assert sorted(function.read) == [i for i in range(500) if i % 7]
+    assert function.read == [i for i in range(500) if i % 7]
 
 
 def test_a_cut_off_photo_is_named_and_others_keep_their_draws(tmp_path, caplog):

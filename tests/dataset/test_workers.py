@@ -223,3 +223,23 @@ def test_memory_levels_off_over_epochs():
         assert after(18) - early < 1_000_000
     finally:
         tracemalloc.stop()
+
+
+def test_sources_with_one_worker_keep_their_order_when_their_rows_are_mixed():
+    sources = Logged(1500), Logged(1500)
+    first, second = (ds.GeneratorDataset(source, "x") for source in sources)
+    data = (first + second.map(lambda x: x + 1500)).shuffle(3000).map(abs, None, None, None, 4)
+    found = sum(firsts(data.batch(7)), [])
+    assert sources[0].read == [x for x in found if x < 1500]
+    assert sources[1].read == [x - 1500 for x in found if x >= 1500]
+
+
+def test_mixed_rows_end_at_the_first_that_fails():
+    def mixed(bad):
+        first, second = (ds.GeneratorDataset(Logged(300, bad), "x") for _ in range(2))
+        return (first + second).shuffle(600)
+
+    whole, found = firsts(mixed([])), []
+    with pytest.raises(RuntimeError, match="no row 7"):
+        found.extend(x.item() for (x,) in iterate(mixed([7])))
+    assert found == whole[: whole.index(7)]
