@@ -32,11 +32,11 @@ def tokens():
 
 #: For each kind of row: its maker, the number of rows, and the batch size if rows can be stacked.
 KINDS = {
-    "BERT tokens": (tokens, 4000, 32),
-    "110 KB photos": (lambda: {"image": rng.bytes(rng.integers(60, 160) << 10), "label": 7}, 1000),
-    "3 KB thumbnails": (lambda: {"image": rng.bytes(rng.integers(2000, 4000)), "label": 7}, 6000),
-    "80 x 200 features": (lambda: {"mel": rng.random(16000, np.float32), "label": 3}, 500, 16),
-    "table of numbers": (lambda: {f"x{i}": int(rng.integers(1000)) for i in range(8)}, 10000, 256),
+    "BERT tokens": (tokens, 8000, 32),
+    "110 KB photos": (lambda: {"image": rng.bytes(rng.integers(60, 160) << 10), "label": 7}, 1500),
+    "3 KB thumbnails": (lambda: {"image": rng.bytes(rng.integers(2000, 4000)), "label": 7}, 8000),
+    "80 x 200 features": (lambda: {"mel": rng.random(16000, np.float32), "label": 3}, 1500, 16),
+    "table of numbers": (lambda: {f"x{i}": int(rng.integers(1000)) for i in range(8)}, 30000, 256),
 }
 
 

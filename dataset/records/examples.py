@@ -122,4 +122,4 @@ def _from_strings(strings: list[bytes], dtype: np.dtype[Any]) -> Array:
     if dtype.kind == "U":
         return np.array([string.decode() for string in strings], str)
     width = max(map(len, strings), default=0)
-    return np.frombuffer(b"".join([string.ljust(width) for string in strings]), dtype)
+    return np.frombuffer(bytearray().join([string.ljust(width) for string in strings]), dtype)

@@ -21,6 +21,8 @@ from sporeform.dataset.records.errors import MRMInvalidSchemaError
 
 NUMBERS = {name: np.dtype(name) for name in ("int32", "int64", "float32", "float64")}
 _TYPES = (*NUMBERS, "string", "bytes")
+#: Float arrays above this size are used where they lie, which beats gathering them into a block.
+_VIEWED_BYTES = 1 << 13
 
 
 def shaped(values: Array, counts: list[int], shape: Sequence[int]) -> Array | list[Array]:
@@ -166,12 +168,20 @@ class Fields:
         for name in names:
             field = self.schema[name]
             if field["type"] == "bytes":
-                columns[name] = [
-                    np.frombuffer(blob, np.uint8, stop - start, start)
-                    for blob, (start, stop) in zip(blobs, bounds[name].tolist(), strict=True)
-                ]
+                columns[name] = _views(blobs, bounds[name])
+                continue
+            dtype = NUMBERS[field["type"]]
+            if dtype.kind == "f" and bounds[name][0, 1] - bounds[name][0, 0] > _VIEWED_BYTES:
+                rows = (row.view(dtype) for row in _views(blobs, bounds[name]))
+                columns[name] = [np.require(row, None, "A").reshape(field["shape"]) for row in rows]
             else:
-                dtype = NUMBERS[field["type"]]
                 found = _payloads.numbers(blobs, bounds[name], dtype, packed and dtype.kind == "i")
                 columns[name] = shaped(*found, field["shape"])
         return columns
+
+
+def _views(blobs: list[bytearray], bounds: Array) -> list[Array]:
+    return [
+        np.frombuffer(blob, np.uint8, stop - start, start)
+        for blob, (start, stop) in zip(blobs, bounds.tolist(), strict=True)
+    ]

@@ -94,6 +94,9 @@ class TFRecordDataset(FileSource):
     def _names(self) -> tuple[str, ...]:
         return tuple(self._columns)
 
+    def _settings(self) -> object:
+        return super()._settings(), self._equal_shards
+
     def _blocks(self, path: str) -> Iterator[Array]:
         return map(objects, frames.blocks(self._name, path, self._compressed))
 

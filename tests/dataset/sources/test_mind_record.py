@@ -52,6 +52,25 @@ def test_chosen_columns_come_in_order_and_batch(nine):
         assert batch["boxes"].tolist() == [[[i, i]] for i in batch["id"]]
 
 
+@pytest.mark.parametrize("before", [b"", b"odd"])
+def test_large_float_arrays_are_aligned_and_writable(tmp_path, before):
+    values = np.arange(2000) / 3
+    write(tmp_path / "x", [{"data": before, "precise": values}] * 2)
+    for row in read(ds.MindDataset(tmp_path / "x")):
+        np.testing.assert_array_equal(row["precise"], values, strict=True)
+        assert row["precise"].flags.behaved
+
+
+def test_an_epoch_resumes_from_its_state(nine):
+    def rows():
+        return ds.MindDataset(nine, "id", shuffle=ds.Shuffle.INFILE).create_tuple_iterator()
+
+    first, second = rows(), rows()
+    next(first)
+    second.load_state_dict(first.state_dict())
+    assert [int(i) for (i,) in second] == [int(i) for (i,) in first]
+
+
 def test_shards_stride_over_all_files(nine):
     assert ids(nine, shuffle=False, num_shards=4, shard_id=1) == [1, 5, 0]
     assert ids([nine[:-1] + "2", nine], shuffle=False, num_samples=4) == [6, 7, 8, 0]
