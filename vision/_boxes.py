@@ -53,6 +53,9 @@ class _WithBoxes(GeometricOperation):
         scene = super()._apply(*scene_then_draw)
         return scene.images[0], scene.coordinates[0].array()
 
+    def _to_user(self, outputs: Values, inputs: Values) -> Any:
+        return outputs[0].array(), outputs[1]
+
     def _run_block(self, block: Block, rngs: Streams) -> None:
         return None
 

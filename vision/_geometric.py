@@ -42,7 +42,9 @@ class GeometricOperation(LazyImageOperation):
     def _as_pil(self, value: Any) -> PilPicture | None:
         if type(value) is PilPicture:
             return value
-        if isinstance(value, Deferred) and getattr(value, "pillow", False):
+        if isinstance(value, Deferred):
+            if not getattr(value, "pillow", False):
+                return None
             return PilPicture(LazyImage(value) if value.layout() else value.resolve())
         if not libs.is_pil(value):
             return None

@@ -1,10 +1,10 @@
 """Cut one image into several."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from sporeform.core import rules
 from sporeform.core.deferred import Array
-from sporeform.core.operation import Block, Kind, operation
+from sporeform.core.operation import Block, Kind, Values, operation
 from sporeform.core.streams import Streams
 from sporeform.vision import _geometry as geometry
 from sporeform.vision._base import SIZE, Size, pair
@@ -15,7 +15,10 @@ from sporeform.vision.utils import SliceMode
 
 
 class Splitting(GeometricOperation):
-    """An op that gives several columns."""
+    """An op that gives several columns, all of them new."""
+
+    def _to_user(self, outputs: Values, inputs: Values) -> Any:
+        return outputs if len(outputs) > 1 else outputs[0]
 
     def _run_block(self, block: Block, rngs: Streams) -> None:
         return None
@@ -41,14 +44,13 @@ class FiveCrop(Splitting):
     _kind = Kind.PYTHON
 
     def _apply(self, picture: PilPicture) -> tuple[object, ...]:
-        height, width = pair(self.size)
-        down, across = picture.height - height, picture.width - width
+        image, (height, width) = picture.resolve(), pair(self.size)
+        down, across = image.size[1] - height, image.size[0] - width
         if down < 0 or across < 0:
             raise self._size_error(picture, f"size {self.size} does not fit in")
         middle = round(across / 2), round(down / 2)
         corners = (0, 0), (across, 0), (0, down), (across, down), middle
-        image = picture.resolve()
-        return tuple(image.crop((x, y, x + width, y + height)) for x, y in corners)
+        return tuple([image.crop((x, y, x + width, y + height)) for x, y in corners])
 
 
 @operation

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 #: `Inter`'s first four members have the numbers of Pillow's filters. These three are smooth.
 _RADII = {Inter.LINEAR: 1, Inter.CUBIC: 2, Inter.ANTIALIAS: 3}
+#: Pillow resizes fewer pixels than this, in and out, sooner than they are converted and back.
+_WORTH_CONVERTING = 2500
 
 
 @functools.cache
@@ -126,7 +128,11 @@ class PilPicture(Deferred):
         if tuple(box) != (0, 0, self.height, self.width):
             self.crop(*box)
         image = self._image
-        if method in _RADII and (isinstance(image, LazyImage) or image.mode in ("L", "RGB")):
+        if method in _RADII and (
+            isinstance(image, LazyImage)
+            or image.mode in ("L", "RGB")
+            and box[2] * box[3] + size[0] * size[1] > _WORTH_CONVERTING
+        ):
             pixels = image.pixels() if isinstance(image, LazyImage) else from_pil(image)
             order = _height_first(*box[2:], *size)
             resized = _antialias.resize(pixels, *size, _RADII[method], order)

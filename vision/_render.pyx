@@ -2,13 +2,15 @@
 """Compute a lazy image in one pass, a band of rows at a time, so that each band stays in cache."""
 
 from libc.math cimport fmaf
-from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from sporeform.vision._bilinear cimport Resizer, resized_row, resizer_bytes, start_resizing
 from sporeform.vision._nearest cimport Picker, picked_row, picker_bytes, start_picking
 from sporeform.vision._plan cimport DIVIDE, LINEAR, MULTIPLY_ADD, Arithmetic, Frame, Plan
-from sporeform.vision._vectors cimport WINDOW, ints, load, pick, store
+from sporeform.vision._vectors cimport (
+    LANES, WINDOW, WINDOWS, ints, load, load_windows, pick, store, store_windows
+)
 
 
 cdef extern from *:
@@ -55,7 +57,7 @@ cdef struct Scratch:
     uint8_t mirror[16]  # reverses the whole pixels at the end of 16 bytes
     uint8_t mirror_last[16]  # reverses those at the start, and puts them at the end
     Py_ssize_t mirror_bytes
-    uint8_t wide_mirror[64]
+    uint8_t wide_mirror[64]  # like `mirror`, for each window of a whole vector
     Py_ssize_t wide_mirror_bytes
 
 
@@ -116,10 +118,11 @@ cdef void start_rendering(const Plan* plan, unsigned char* scratch) noexcept nog
 
 cdef void start_mirroring(Scratch* s) noexcept nogil:
     cdef Py_ssize_t i, pixel
-    s.wide_mirror_bytes = 64 // s.pixel_bytes * s.pixel_bytes if WINDOW == 64 else 0
+    s.wide_mirror_bytes = WINDOW // s.pixel_bytes * s.pixel_bytes if LANES > 4 else 0
     for pixel in range(s.wide_mirror_bytes // s.pixel_bytes):
         for i in range(s.pixel_bytes):
-            s.wide_mirror[pixel * s.pixel_bytes + i] = 64 - (pixel + 1) * s.pixel_bytes + i
+            s.wide_mirror[pixel * s.pixel_bytes + i] = WINDOW - (pixel + 1) * s.pixel_bytes + i
+    repeat(s.wide_mirror, WINDOW, 4 * LANES)
     s.mirror_bytes = 16 // s.pixel_bytes * s.pixel_bytes if SHUFFLES else 0
     for i in range(16):
         s.mirror[i] = (16 - (i // s.pixel_bytes + 1) * s.pixel_bytes + i % s.pixel_bytes) & 15
@@ -134,9 +137,13 @@ cdef inline void mirror_row(
     cdef Py_ssize_t wide_step = s.wide_mirror_bytes
     cdef uint8_t picks[16]
     cdef ints wide_picks = load(s.wide_mirror)
-    while WINDOW == 64 and wide_step and done + 64 <= size:
-        store(pick(load(src + size - done - 64), wide_picks), out + done)
-        done += wide_step
+    cdef int32_t[2] starts = [0, -wide_step]
+    while LANES > 4 and wide_step and done + 4 * LANES <= size:
+        store_windows(
+            pick(load_windows(src + size - done - WINDOW, starts), wide_picks), out + done,
+            wide_step
+        )
+        done += WINDOWS * wide_step
     if step and size >= 16:
         memcpy(picks, s.mirror, 16)
         while done + 16 < size:
@@ -157,6 +164,19 @@ cdef inline void mirror_row(
             for i in range(pixel):
                 out[done + i] = src[size - done - pixel + i]
         done += pixel
+
+
+cdef void swap_rows(
+    const uint8_t* src, Py_ssize_t stride, uint8_t* out, Py_ssize_t rows, Py_ssize_t size
+) noexcept nogil:
+    """Copy rows of a vector or more upside down. Two at a time keep more of memory in flight."""
+    cdef Py_ssize_t top, bottom, vector, at
+    for top in range((rows + 1) // 2):
+        bottom = rows - 1 - top
+        for vector in range((size + 4 * LANES - 1) // (4 * LANES)):
+            at = min(vector * 4 * LANES, size - 4 * LANES)
+            store(load(src + bottom * stride + at), out + top * size + at)
+            store(load(src + top * stride + at), out + bottom * size + at)
 
 
 cdef inline void split_by(
@@ -287,6 +307,9 @@ cdef void render_frame(
     cdef const uint8_t* row
     if as_stored and not emits:
         memcpy(out, src, plan.height * stride)
+        return
+    if f.y.flipped and s.row_bytes >= 1024 and not (resizes or padded or emits or f.x.flipped):
+        swap_rows(src, stride, out, plan.height, s.row_bytes)
         return
     if not f.y.count:
         visible = 0

@@ -74,7 +74,8 @@ class Scene:
             # Interpolation aligns pixels' centres, where OpenCV's nearest aligns their corners.
             mask.resize(*box, *size, "nearest" if method is NEAREST else "central")
         top, left, height, width = box
-        self._move(1, 1, -top, -left, height, width)
+        if height != self.height or width != self.width:
+            self._move(1, 1, -top, -left, height, width)
         return self._move(size[0] / height, size[1] / width, 0, 0, *size)
 
     def warp(

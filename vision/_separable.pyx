@@ -40,7 +40,7 @@ cdef struct Job:
     const uint8_t* src
     Py_ssize_t stride, channels, pixel_bytes, vectors
     uint8_t* line  # a source row with its margins: bytes for CUBIC, and otherwise floats
-    const uint8_t** starts  # in `line`, for each output pixel
+    Py_ssize_t* starts  # in `line`, for each output pixel
     uint8_t* weights  # for each vector and each four taps: 16 bytes a pixel
     float* rows[4]  # source rows resized in width
     Py_ssize_t held[4]
@@ -77,7 +77,10 @@ cdef void find_taps(Taps* t, Method method) noexcept nogil:
         whole, weights = floorf(position), t.weights + i * t.room
         t.firsts[i] = <int32_t>whole - (method == CUBIC)
         if method == LINEAR:
-            weights[0], weights[1] = 1 - (position - whole), position - whole
+            # Both taps stay inside, so that rows need no margins.
+            t.firsts[i] = max(min(t.firsts[i], t.length - 2), 0)
+            weights[1] = min(max(position - <float>t.firsts[i], 0), 1)
+            weights[0] = 1 - weights[1]
         else:
             cubic_curve(position - whole, weights)
             for k in range(4):
@@ -91,7 +94,7 @@ cdef void lay_out_width(Job* job) noexcept nogil:
     cdef uint8_t* slot
     for i in range(job.vectors * (LANES // 4)):
         pixel = min(i, job.x.new_length - 1)
-        job.starts[i] = job.line + (MARGIN + job.x.firsts[pixel]) * size
+        job.starts[i] = (MARGIN + job.x.firsts[pixel]) * size
         weights = job.x.weights + pixel * job.x.room
         slot = job.weights + i // (LANES // 4) * groups * 4 * LANES + i % (LANES // 4) * 16
         if job.method == CUBIC:
@@ -123,20 +126,26 @@ cdef void narrow_bytes(const Job* job, float* out) noexcept nogil:
         lanes[i] = (i // 4 * 16 + i % 4) * 0x10001 + (channels << 16) | 0x80008000U
     cdef ints near = load(lanes), far = near + channels * 0x20002, pixels, weights, sums
     cdef ints first = nth_lane(0), second = nth_lane(1)
-    cdef const uint8_t** starts = job.starts
+    cdef const Py_ssize_t* starts = job.starts
     cdef const uint8_t* table = job.weights
+    cdef const uint8_t* line = job.line
+    cdef const uint8_t* places[4]
     cdef Py_ssize_t vector
     for vector in range(job.vectors):
-        pixels = load_quarters(starts + vector * (LANES // 4))
+        for i in range(LANES // 4):
+            places[i] = line + starts[vector * (LANES // 4) + i]
+        pixels = load_quarters(places)
         weights = load(table + vector * 4 * LANES)
         sums = dot_pairs(pick_words(pixels, near), pick(weights, first))
         sums += dot_pairs(pick_words(pixels, far), pick(weights, second))
         store(as_ints(to_floats(sums)), out + vector * LANES)
 
 
-cdef inline void narrow_floats(const Job* job, float* out, Py_ssize_t count) noexcept nogil:
+cdef inline void narrow_floats(
+    const Job* job, const uint8_t* line, float* out, Py_ssize_t count
+) noexcept nogil:
     cdef Py_ssize_t vector, k, i, size = 4 * job.channels, groups = (count + 3) // 4
-    cdef const uint8_t** starts = job.starts
+    cdef const Py_ssize_t* starts = job.starts
     cdef const uint8_t* table = job.weights
     cdef const uint8_t* places[4]
     cdef ints weights, first = nth_lane(0)
@@ -145,7 +154,7 @@ cdef inline void narrow_floats(const Job* job, float* out, Py_ssize_t count) noe
         sums = as_floats(splat(0))
         for k in range(count):
             for i in range(LANES // 4):
-                places[i] = starts[vector * (LANES // 4) + i] + k * size
+                places[i] = line + starts[vector * (LANES // 4) + i] + k * size
             weights = load(table + (vector * groups + (k >> 2)) * 4 * LANES)
             weights = pick(weights, first + <int>(k & 3) * 0x04040404)
             sums += as_floats(load_quarters(places)) * as_floats(weights)
@@ -163,6 +172,12 @@ cdef const float* narrowed_row(Job* job, Py_ssize_t y) noexcept nogil:
     cdef const uint8_t* row = job.src + y * job.stride
     cdef uint8_t* start = job.line + MARGIN * size
     cdef uint8_t* end = start + job.x.length * size
+    # The last pixel's load runs on towards the next row, if there is one.
+    if job.method == LINEAR and y + 1 < job.y.length and job.x.length >= 4 and (
+        job.stride >= end - start
+    ):
+        narrow_floats(job, row - MARGIN * size, out, 2)
+        return out
     if job.method == AREA:
         for i in range(job.x.length * job.channels):
             (<float*>start)[i] = row[i]
@@ -175,11 +190,11 @@ cdef const float* narrowed_row(Job* job, Py_ssize_t y) noexcept nogil:
         narrow_bytes(job, out)
     # A constant count unrolls the loop.
     elif job.x.count == 2:
-        narrow_floats(job, out, 2)
+        narrow_floats(job, job.line, out, 2)
     elif job.x.count == 3:
-        narrow_floats(job, out, 3)
+        narrow_floats(job, job.line, out, 3)
     else:
-        narrow_floats(job, out, job.x.count)
+        narrow_floats(job, job.line, out, job.x.count)
     return out
 
 
@@ -248,7 +263,12 @@ cdef void run(Job* job, uint8_t* out) noexcept nogil:
     find_taps(&job.x, job.method)
     lay_out_width(job)
     cdef Py_ssize_t pairs = (job.y.count + 1) // 2
+    cdef uint8_t* spare = job.packed
+    cdef bint has_room
     for y in range(job.y.new_length):
+        # Stores pass the row's end, so the last rows go through a buffer.
+        has_room = (job.y.new_length - 1 - y) * row_bytes >= 8 * LANES
+        job.packed = out + y * row_bytes if has_room else spare
         if job.method == CUBIC:
             cubic_row(job, y, load(picks))
         else:
@@ -259,7 +279,8 @@ cdef void run(Job* job, uint8_t* out) noexcept nogil:
                     job, rows, job.y.weights + y * job.y.room + 2 * k, 2, k == 0, k == pairs - 1,
                     load(picks)
                 )
-        memcpy(out + y * row_bytes, job.packed, row_bytes)
+        if not has_room:
+            memcpy(out + y * row_bytes, spare, row_bytes)
 
 
 cdef inline void* reserve(size_t* cursor, Py_ssize_t size) noexcept:
@@ -277,7 +298,7 @@ cdef size_t lay_out(Job* job, size_t cursor) noexcept:
         t.firsts = <int32_t*>reserve(&cursor, 4 * t.new_length)
         t.weights = <float*>reserve(&cursor, 4 * t.new_length * t.room)
     job.line = <uint8_t*>reserve(&cursor, 16 * (job.x.length + 2 * MARGIN + job.x.room + 1))
-    job.starts = <const uint8_t**>reserve(&cursor, sizeof(void*) * pixels)
+    job.starts = <Py_ssize_t*>reserve(&cursor, sizeof(Py_ssize_t) * pixels)
     job.weights = <uint8_t*>reserve(&cursor, 4 * pixels * job.x.room)
     for i in range(4):
         job.rows[i], job.held[i] = <float*>reserve(&cursor, 16 * pixels), -1

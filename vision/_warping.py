@@ -252,10 +252,11 @@ def _pillow_coefficients(start: Points, end: Points) -> Matrix:
 
 
 def _has_three_in_line(points: Points) -> bool:
-    triples = ([point for j, point in enumerate(points) if j != i] for i in range(4))
-    return any(
-        (b[0] - a[0]) * (c[1] - a[1]) == (b[1] - a[1]) * (c[0] - a[0]) for a, b, c in triples
-    )
+    a, b, c, d = points
+    for (x, y), second, third in (a, b, c), (a, b, d), (a, c, d), (b, c, d):
+        if (second[0] - x) * (third[1] - y) == (second[1] - y) * (third[0] - x):
+            return True
+    return False
 
 
 _QUADRILATERAL = rules.Where(
@@ -347,9 +348,9 @@ class RandomPerspective(Interpolating):
         if moved is None or _has_three_in_line(moved):
             return image
         corners, size = self._corners(image), (image.height, image.width)
-        if type(image) is PilPicture:
-            inverse = _pillow_coefficients(corners, moved)
-            return image.transform(inverse, self._method, None, self._error)
-        if (matrix := perspective_matrix(corners, moved)) is None:
+        matrix = perspective_matrix(*((moved, corners) if image.pillow else (corners, moved)))
+        if matrix is None:
             return image
+        if type(image) is PilPicture:
+            return image.transform(matrix[:8], self._method, None, self._error)
         return geometry.warp(image, [matrix], size, self._method, 0, self._error)

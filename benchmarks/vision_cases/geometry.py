@@ -108,6 +108,18 @@ def resizes(height, width):
     yield Case("RandomCropDecodeResize", lambda v: v.RandomCropDecodeResize(square), inputs=as_jpeg)
 
 
+def through_pillow(height, width):
+    """The usual training chain of scripts that want Pillow's pixels."""
+    side, mean, std = min(height, 224), [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+
+    def ours(v):
+        start = [v.Decode(True), v.RandomResizedCrop(side), v.RandomHorizontalFlip()]
+        chain = v.Compose([*start, v.ToTensor(), v.Normalize(mean, std, is_hwc=False)])
+        return twelve_times(chain)
+
+    yield Case("Decode to PIL, crop, flip, normalise, 12 calls", ours, inputs=as_jpeg)
+
+
 def twelve_times(op):
     """Repeat an op whose cost depends much on its draw, so that no timing is one lucky call."""
     return lambda *inputs: [op(*inputs) for _ in range(12)][-1]
@@ -233,5 +245,5 @@ def fresh_boxes(op):
 def cases(height, width):
     yield from flips("Horizontal")
     yield from flips("Vertical")
-    for family in (crops_and_pads, resizes, warps, box_ops):
+    for family in (crops_and_pads, resizes, through_pillow, warps, box_ops):
         yield from family(height, width)

@@ -140,3 +140,10 @@ def test_a_fused_pil_chain_equals_pillow_step_by_step(ops, mode, monkeypatch):
             (expected,) = transforms.Compose(apart)(Image.open(file).convert("RGB"))
         assert type(fused) is type(expected)
         assert_same(fused, expected)
+
+
+@pytest.mark.parametrize("shape", [(1, 343, 3), (6, 1030), (7, 500, 5), (3, 90, 70)])
+def test_flips_of_long_rows(shape):
+    image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)[:, 1:]
+    assert_same(v.VerticalFlip()(image), image[::-1])
+    assert_same(v.HorizontalFlip()(image), image[:, ::-1])
