@@ -26,7 +26,7 @@ def create_dataset(path, max_seq_len=10, batch_size=2):
     dataset = ds.TextFileDataset(path, shuffle=False)
     dataset = dataset.map(text.BertTokenizer(vocab, lower_case=True), input_columns=["text"])
     dataset = dataset.map(ops.Slice(slice(0, max_seq_len - 2)), input_columns=["text"])
-    marks = ops.Concatenate(prepend=np.array(["[CLS]"]), append=np.array(["[SEP]"]))
+    marks = ops.Concatenate(prepend=np.array(["[CLS]"], "S"), append=np.array(["[SEP]"], "S"))
     dataset = dataset.map(marks, input_columns=["text"])
     dataset = dataset.map(text.Lookup(vocab, "[UNK]"), ["text"], ["text_ids"])
     dataset = dataset.map(ops.PadEnd([max_seq_len], 0), input_columns=["text_ids"])

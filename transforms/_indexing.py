@@ -1,5 +1,6 @@
 """Ops that pick, join and repeat arrays without changing their elements."""
 
+import functools
 from typing import Annotated, Any
 
 import numpy as np
@@ -117,6 +118,14 @@ class Concatenate(TensorOperation):
             () if end is None else (self._as_array(end),) for end in (self.prepend, self.append)
         )
 
+    @functools.cached_property
+    def _ends_for_text(self) -> list[Values]:
+        """Old scripts give their markers as bytes."""
+        return [
+            tuple(np.char.decode(end, "utf-8") if end.dtype.kind == "S" else end for end in ends)
+            for ends in (self._before, self._after)
+        ]
+
     def _apply(self, *columns: Array) -> Array:
         return np.concatenate(self._parts(columns))
 
@@ -127,8 +136,9 @@ class Concatenate(TensorOperation):
         return np.concatenate(parts, axis=1)
 
     def _parts(self, columns: Values) -> Values:
-        parts = self._before + columns + self._after
         dtype = columns[0].dtype
+        before, after = self._ends_for_text if dtype.kind == "U" else (self._before, self._after)
+        parts = before + columns + after
         for part in parts:
             if part.ndim != 1:
                 raise self._error(f"takes 1-D arrays, got shape {part.shape}")

@@ -21,3 +21,9 @@ def test_changing_one_duplicate_leaves_the_other():
 def test_concatenate_puts_each_row_of_a_block_between_its_ends():
     op = transforms.Concatenate(0, np.array([7]), np.array([8, 9]))
     assert op._run_block(np.array([[1], [2]]), None).tolist() == [[7, 1, 8, 9], [7, 2, 8, 9]]
+
+
+def test_concatenate_puts_bytes_around_text():
+    op = transforms.Concatenate(prepend=np.array([b"[CLS]"]), append=np.array(["é".encode()]))
+    assert op(["a"]).tolist() == ["[CLS]", "a", "é"]
+    assert op.batch(np.array([["a"], ["b"]]))[1].tolist() == ["[CLS]", "b", "é"]
