@@ -9,7 +9,7 @@ from sporeform.vision._bilinear cimport Resizer, resized_row, resizer_bytes, sta
 from sporeform.vision._nearest cimport Picker, picked_row, picker_bytes, start_picking
 from sporeform.vision._plan cimport DIVIDE, LINEAR, MULTIPLY_ADD, Arithmetic, Frame, Plan
 from sporeform.vision._vectors cimport (
-    LANES, WINDOW, WINDOWS, ints, load, load_windows, pick, store, store_windows
+    LANES, WINDOW, WINDOWS, ints, load, load_windows, pick, prefetch, store, store_windows
 )
 
 
@@ -139,6 +139,8 @@ cdef inline void mirror_row(
     cdef ints wide_picks = load(s.wide_mirror)
     cdef int32_t[2] starts = [0, -wide_step]
     while LANES > 4 and wide_step and done + 4 * LANES <= size:
+        # The CPU does not foresee the jump from this row's start to the next one's end.
+        prefetch(src + size + done)
         store_windows(
             pick(load_windows(src + size - done - WINDOW, starts), wide_picks), out + done,
             wide_step
@@ -175,6 +177,8 @@ cdef void swap_rows(
         bottom = rows - 1 - top
         for vector in range((size + 4 * LANES - 1) // (4 * LANES)):
             at = min(vector * 4 * LANES, size - 4 * LANES)
+            prefetch(src + (bottom - 1) * stride + at)
+            prefetch(out + (bottom - 1) * size + at)
             store(load(src + bottom * stride + at), out + top * size + at)
             store(load(src + top * stride + at), out + bottom * size + at)
 

@@ -6,12 +6,8 @@ from libc.string cimport memcpy
 from sporeform.vision._bicubic cimport Cubic, cubic_sums
 from sporeform.vision._vectors cimport (
     LANES, WINDOW, any_set, below, dot_bytes, dot_pairs, gather, gather_pairs, ints, least, load,
-    narrow, pick, pick_from_patch, shift_down, splat, store_quarters, store_windows
+    narrow, pick, pick_from_patch, prefetch, shift_down, splat, store_quarters, store_windows
 )
-
-
-cdef extern from *:
-    void __builtin_prefetch(const void* address) noexcept nogil
 
 
 cdef enum:
@@ -232,8 +228,8 @@ cdef inline void sample_tiles(
             else:
                 pixels = nearest(&s, fine_x, fine_y)
         else:
-            __builtin_prefetch(s.pixels + at + ahead + s.stride)
-            __builtin_prefetch(s.pixels + at + ahead + 4 * s.stride)
+            prefetch(s.pixels + at + ahead + s.stride)
+            prefetch(s.pixels + at + ahead + 4 * s.stride)
             x = (y << 5) + x * size
             if degree:
                 pixels = from_patch(s.pixels + at, s.stride, size, x, fine_x, fine_y)
@@ -274,7 +270,7 @@ cdef inline void sample_floats(const Source* source, Places places, uint8_t* out
         if 0 <= x < s.width - 1 and 0 <= y < s.height - 1 and at <= last:
             for k in range(4):
                 corners[k] = s.pixels + at + (k >> 1) * s.stride + (k & 1) * size
-            __builtin_prefetch(corners[2] + 4 * s.stride + 64)
+            prefetch(corners[2] + 4 * s.stride + 64)
             # Four channels make one vector; the next pixel overwrites any that are spare.
             blend_floats(corners, places.xs[i], places.ys[i], <float*>(row + i * size), 4)
         elif -1 <= x < s.width and -1 <= y < s.height:

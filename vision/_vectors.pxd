@@ -184,6 +184,7 @@ cdef extern from *:
     # Each window has an entry in `starts`, or is stored `step` bytes after the one before.
     ints load_windows "sf_load_windows"(const uint8_t* source, const int32_t* starts) noexcept nogil
     void store_windows "sf_store_windows"(ints v, uint8_t* to, Py_ssize_t step) noexcept nogil
+    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
     # Four lanes from each of LANES / 4 places.
     ints load_quarters "sf_load_quarters"(const uint8_t** sources) noexcept nogil
     void store_quarters "sf_store_quarters"(ints v, uint8_t* to, Py_ssize_t stride) noexcept nogil
