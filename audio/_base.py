@@ -7,7 +7,7 @@ import numpy as np
 
 from sporeform.audio._enums import BorderType
 from sporeform.audio._pointwise import as_floats
-from sporeform.core import rules
+from sporeform.core import libs, rules
 from sporeform.core.deferred import Array, Deferred
 from sporeform.core.operation import Block, TensorOperation
 from sporeform.core.streams import Streams
@@ -92,6 +92,8 @@ class AudioTensorOperation(TensorOperation):
     def _from_user(self, value: Any) -> Any:
         if isinstance(value, np.ndarray) or (self._takes_lists and isinstance(value, list)):
             return value
+        if libs.is_torch(value):
+            return self._as_array(value)
         raise self._error(f"the input must be a NumPy array, got {type(value).__name__}", TypeError)
 
     def _accept(self, value: Any) -> Any:

@@ -99,7 +99,7 @@ def as_array(value: Any) -> Array:
     else:
         try:
             array = value.asnumpy() if hasattr(value, "asnumpy") else np.asarray(value)
-        except ValueError as error:
+        except (RuntimeError, ValueError) as error:
             raise TypeError(
                 f"this {type(value).__name__} is not a regular array: {error}"
             ) from None

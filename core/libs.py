@@ -50,3 +50,8 @@ def is_pil(value: object) -> TypeGuard["Image.Image"]:
     """Tell whether `value` is a PIL image, without importing Pillow."""
     # Another thread may be half-way through importing the module.
     return isinstance(value, getattr(sys.modules.get("PIL.Image"), "Image", ()))
+
+
+def is_torch(value: object) -> bool:
+    """Tell whether `value` is a PyTorch tensor, without importing PyTorch."""
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from sporeform.core import rules, seeding
+from sporeform.core import libs, rules, seeding
 from sporeform.core.deferred import Array, Deferred, as_array, resolved
 from sporeform.core.streams import Stream, Streams
 
@@ -179,7 +179,9 @@ class TensorOperation:
             return out
         for given in inputs:
             if out is given or (
-                out.base is not None and type(given) is np.ndarray and _overlap(out, given)
+                out.base is not None
+                and (type(given) is np.ndarray or libs.is_torch(given))
+                and _overlap(out, given)
             ):
                 return out.copy()
         return out

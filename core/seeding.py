@@ -2,6 +2,7 @@
 
 import os
 import random
+import sys
 import threading
 import zlib
 from collections.abc import Callable, Iterable
@@ -41,15 +42,34 @@ def root_stream(value: int | None) -> Stream:
 
 def set_seed(value: int | None) -> None:
     """Restart all of our streams, and seed `random` and `numpy.random` for users' functions."""
-    global current
+    global current, _settled, _worker
     current = Seed(value, current.setting + 1, root_stream(value).fork(salt("eager")))
+    _settled, _worker = None, _loader_worker()
     random.seed(value)
     np.random.seed(value)
 
 
 def eager_stream() -> Stream:
     """Return a fresh stream for one direct call of an op."""
-    return (row.stream or current.eager).spawn()
+    return (row.stream or _settled or _settle()).spawn()
+
+
+def _loader_worker() -> Any:
+    """Return PyTorch's description of this DataLoader worker, or None outside of one."""
+    describe = getattr(sys.modules.get("torch.utils.data"), "get_worker_info", None)
+    return describe() if describe else None
+
+
+def _settle() -> Stream:
+    """Choose the eager stream. In a DataLoader's worker, it follows that worker's seed."""
+    global current, _settled, _worker
+    if (worker := _loader_worker()) and worker is not _worker:
+        _worker, current = worker, current._replace(eager=Stream(worker.seed).fork(salt("worker")))
+    # A spawned process runs the script's top level before it learns that it is a worker.
+    process = getattr(sys.modules.get("multiprocessing.process"), "current_process", object)()
+    if not getattr(process, "_inheriting", False):
+        _settled = current.eager
+    return current.eager
 
 
 def call_with(rng: Stream, function: Callable[..., Any], arguments: Iterable[Any]) -> Any:
@@ -63,9 +83,9 @@ def call_with(rng: Stream, function: Callable[..., Any], arguments: Iterable[Any
 
 def _part_from_parent() -> None:
     """Give a forked child draws of its own: repeatable ones, if there is a seed."""
-    global current
+    global current, _settled
     eager = root_stream(None) if current.value is None else current.eager.fork(salt("fork"))
-    current = current._replace(eager=eager.fork(_forks))
+    current, _settled = current._replace(eager=eager.fork(_forks)), None
 
 
 def _count_fork() -> None:
@@ -74,6 +94,9 @@ def _count_fork() -> None:
 
 
 current = Seed(None, 0, root_stream(None))
+#: `current.eager` once a call has used it, and the DataLoader worker in which it was set.
+_settled: Stream | None = None
+_worker: Any = None
 row = _Row()
 _forks = 0
 if hasattr(os, "register_at_fork"):

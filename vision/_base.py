@@ -52,6 +52,8 @@ class ImageTensorOperation(TensorOperation):
     def _from_user(self, value: Any) -> Any:
         if isinstance(value, np.ndarray) or libs.is_pil(value):
             return value
+        if libs.is_torch(value):
+            return self._as_array(value)
         raise self._error(f"takes an array or a PIL image, got {type(value).__name__}", TypeError)
 
     def _accept(self, value: Any) -> Any:

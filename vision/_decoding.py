@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from sporeform.core import libs
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, Kind, TensorOperation, operation
 from sporeform.core.streams import Streams
@@ -33,7 +34,7 @@ class Decoding(ImageTensorOperation):
     """An op that takes a file's bytes, and whose `_apply` gets them as an image yet to decode."""
 
     def _from_user(self, value: Any) -> Any:
-        if isinstance(value, bytes | bytearray | memoryview | np.ndarray):
+        if isinstance(value, bytes | bytearray | memoryview | np.ndarray) or libs.is_torch(value):
             return value
         raise self._error(f"takes bytes or an array, got {type(value).__name__}", TypeError)
 

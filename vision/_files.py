@@ -185,7 +185,7 @@ def _shape(owner: str, image: Any) -> tuple[int, ...]:
 
 
 def _array(owner: str, name: str, value: Any) -> Array:
-    if not (isinstance(value, np.ndarray) or hasattr(value, "asnumpy")):
+    if not (isinstance(value, np.ndarray) or hasattr(value, "asnumpy") or libs.is_torch(value)):
         raise TypeError(f"{owner}: {name} must be an array or a tensor, got {type(value).__name__}")
     return value if type(value) is np.ndarray else as_array(value)
 
