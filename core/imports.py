@@ -1,7 +1,8 @@
-"""Module attributes that are imported when first used."""
+"""Imports that wait until they are needed."""
 
+import contextlib
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 
@@ -17,3 +18,13 @@ def on_demand(namespace: dict[str, Any], targets: Mapping[str, str]) -> Callable
         return namespace[name]
 
     return load
+
+
+@contextlib.contextmanager
+def needs_extra(owner: str, extra: str) -> Iterator[None]:
+    """Say what to install if an import inside this block finds no module."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        message = f"{owner} needs {error.name}: run pip install 'sporeform[{extra}]'"
+        raise ModuleNotFoundError(message, name=error.name) from error

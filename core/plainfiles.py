@@ -3,6 +3,11 @@
 import contextlib
 import os
 import stat
+from collections.abc import Iterator
+from typing import BinaryIO
+
+#: A glob for the drafts that a killed process leaves behind.
+DRAFTS = "." + "[0-9a-f]" * 16
 
 
 def plain_file(status: os.stat_result) -> os.stat_result:
@@ -12,8 +17,9 @@ def plain_file(status: os.stat_result) -> os.stat_result:
     return status
 
 
-def write_whole(path: str, content: bytes | memoryview, mode: int = 0o666) -> None:
-    """Write a hidden draft, and then rename it to `path`, or to the file that `path` links to."""
+@contextlib.contextmanager
+def whole_file(path: str, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """Open a hidden draft, and then rename it to `path`, or to the file that `path` links to."""
     with contextlib.suppress(FileNotFoundError):
         if stat.S_ISLNK((status := os.lstat(path)).st_mode):
             status = os.stat(path := os.path.realpath(path))
@@ -23,8 +29,14 @@ def write_whole(path: str, content: bytes | memoryview, mode: int = 0o666) -> No
     handle = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     try:
         with open(handle, "wb") as file:
-            file.write(content)
+            yield file
         os.replace(draft, path)
     except BaseException:
         os.unlink(draft)
         raise
+
+
+def write_whole(path: str, content: bytes | memoryview, mode: int = 0o666) -> None:
+    """Make `content` the whole of a `whole_file`."""
+    with whole_file(path, mode) as file:
+        file.write(content)
