@@ -23,6 +23,7 @@ from sporeform.dataset.iterators import DictIterator, TupleIterator
 
 if TYPE_CHECKING:
     from sporeform import text
+    from sporeform.bridges.pytorch import TorchDataset
 
 _ESTIMATE_ROWS = 16
 
@@ -423,6 +424,41 @@ class Dataset:
     ) -> DictIterator:
         """Like `create_tuple_iterator`, but each row is a dict from column name to value."""
         return DictIterator(self, self, num_epochs, output_numpy)
+
+    def to_torch(self, shard: bool = True) -> "TorchDataset":
+        """Return a PyTorch ``IterableDataset``, whose rows are tuples of tensors.
+
+        A DataLoader's workers share the rows out. It needs ``sporeform[torch]``.
+
+        Args:
+            shard: Whether the ranks of ``torch.distributed`` also do, if the source has no shards.
+
+        Examples:
+            >>> list(ds.NumpySlicesDataset([7, 7]).batch(2).to_torch())  # doctest: +SKIP
+            [(tensor([7, 7]),)]
+        """
+        from sporeform.bridges.pytorch import TorchDataset
+
+        return TorchDataset(self, rules.require("to_torch", "shard", shard, rules.FLAG))
+
+    def to_ray(self, **options: Any) -> Any:
+        """Return the next epoch as a ``ray.data.Dataset``, whose workers read and map the rows.
+
+        It needs ``sporeform[ray]``.
+
+        Args:
+            options: For ``ray.data.read_datasource``, such as ``override_num_blocks``.
+
+        Raises:
+            ValueError: If the source is not random-access, or a stage cannot be distributed.
+
+        Examples:
+            >>> ds.NumpySlicesDataset({"x": [-7]}).map(abs).to_ray().take()  # doctest: +SKIP
+            [{'x': 7}]
+        """
+        from sporeform.bridges.ray_data import to_ray
+
+        return to_ray(self, options)
 
     def save(
         self, file_name: str | os.PathLike[str], num_files: int = 1, file_type: str = "mindrecord"

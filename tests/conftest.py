@@ -2,8 +2,8 @@ import pytest
 
 from sporeform.core import seeding
 
-#: Run by ``tox -e mindspore``.
-collect_ignore = ["with_mindspore"]
+#: Run by ``tox -e mindspore,ray,torch``.
+collect_ignore = ["with_mindspore", "with_ray", "with_torch"]
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,1 @@
+"""Datasets as other libraries take them. Each module needs its library installed."""
