@@ -244,11 +244,12 @@ class RandomAffine(_RandomWarp):
 
 def _pillow_coefficients(start: Points, end: Points) -> Matrix:
     """Solve (u, v) = (ax + by + c, dx + ey + f) / (gx + hy + 1) from `end` back to `start`."""
-    rows = []
+    rows: list[int] = []
     for (u, v), (x, y) in zip(start, end, strict=True):
-        rows += [(x, y, 1, 0, 0, 0, -u * x, -u * y), (0, 0, 0, x, y, 1, -v * x, -v * y)]
-    wanted = np.array(start, np.float64).ravel()
-    return tuple(np.linalg.lstsq(np.array(rows, np.float64), wanted, rcond=None)[0].tolist())
+        rows += x, y, 1, 0, 0, 0, -u * x, -u * y, u, 0, 0, 0, x, y, 1, -v * x, -v * y, v
+    system = np.array(rows, np.float64).reshape(8, 9)
+    # Least squares, as in MindSpore: Pillow truncates, so even the last bit shows in the pixels.
+    return tuple(np.linalg.lstsq(system[:, :8], system[:, 8], rcond=None)[0].tolist())
 
 
 def _has_three_in_line(points: Points) -> bool:
@@ -348,9 +349,9 @@ class RandomPerspective(Interpolating):
         if moved is None or _has_three_in_line(moved):
             return image
         corners, size = self._corners(image), (image.height, image.width)
-        matrix = perspective_matrix(*((moved, corners) if image.pillow else (corners, moved)))
-        if matrix is None:
-            return image
         if type(image) is PilPicture:
-            return image.transform(matrix[:8], self._method, None, self._error)
+            inverse = _pillow_coefficients(corners, moved)
+            return image.transform(inverse, self._method, None, self._error)
+        if (matrix := perspective_matrix(corners, moved)) is None:
+            return image
         return geometry.warp(image, [matrix], size, self._method, 0, self._error)

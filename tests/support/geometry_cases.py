@@ -100,6 +100,7 @@ CALLS = [
             f"Perspective(START, END, {method})",
         )
     ),
+    "v.RandomPerspective(0.0, 1.0)(PIL_RGB)",
     *(
         f"v.{op}(RGB, BOXES.copy())"
         for op in (

@@ -205,10 +205,6 @@ def test_random_perspective_takes_integers_and_images_one_pixel_high():
     assert_same(op(line), line)
 
 
-def test_random_perspective_without_distortion_changes_nothing():
-    assert_same(v.RandomPerspective(0, 1)(PIL_RGB), RGB)
-
-
 def test_random_crop_cuts_one_window_from_all_frames():
     for _ in range(10):
         assert_same(*v.RandomCrop(3)(np.stack([RGB, RGB])))
