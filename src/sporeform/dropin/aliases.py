@@ -17,7 +17,6 @@ DATASET = {
     "mindspore.dataset.engine": "sporeform.dataset",
     "mindspore.dataset.engine.datasets": "sporeform.dataset",
     **{f"mindspore.dataset.{name}": f"sporeform.{name}" for name in _PACKAGES},
-    **{f"mindspore.dataset.{name}.transforms": f"sporeform.{name}" for name in _PACKAGES},
     **{f"mindspore.dataset.{old}": f"sporeform.{new}" for old, new in OLD_PATHS.items()},
 }
 _ENGINE = ("audio", "standard_format", "text", "user_defined", "vision")
