@@ -38,6 +38,7 @@ from sporeform.dataset.stages import BatchInfo
 
 if TYPE_CHECKING:
     from sporeform import audio, text, transforms, vision
+    from sporeform.dataset import engine as engine
     from sporeform.dataset.sources.mind_record import MindDataset
     from sporeform.dataset.sources.tf_record import TFRecordDataset
 
@@ -86,12 +87,13 @@ __all__ = [
     "vision",
     "zip",
 ]
-__getattr__ = on_demand(
-    globals(),
-    {name: f"sporeform.{name}" for name in ("audio", "text", "transforms", "vision")}
-    | {
-        "engine": "sporeform.dataset.engine",
-        "MindDataset": "sporeform.dataset.sources.mind_record:MindDataset",
-        "TFRecordDataset": "sporeform.dataset.sources.tf_record:TFRecordDataset",
-    },
-)
+if not TYPE_CHECKING:
+    __getattr__ = on_demand(
+        globals(),
+        {name: f"sporeform.{name}" for name in ("audio", "text", "transforms", "vision")}
+        | {
+            "engine": "sporeform.dataset.engine",
+            "MindDataset": "sporeform.dataset.sources.mind_record:MindDataset",
+            "TFRecordDataset": "sporeform.dataset.sources.tf_record:TFRecordDataset",
+        },
+    )

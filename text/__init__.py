@@ -70,4 +70,7 @@ __all__ = [
     "to_bytes",
     "to_str",
 ]
-__getattr__ = on_demand(globals(), {name: f"{__name__}.{name}" for name in ("transforms", "utils")})
+if not TYPE_CHECKING:
+    __getattr__ = on_demand(
+        globals(), {name: f"{__name__}.{name}" for name in ("transforms", "utils")}
+    )

@@ -1,5 +1,7 @@
 """General transforms, and ways to combine ops."""
 
+from typing import TYPE_CHECKING
+
 from sporeform.core import isa
 
 isa.prefer_variant(__path__)
@@ -40,5 +42,13 @@ __all__ = [
     "Unique",
     "not_random",
 ]
-_MODULES = ("c_transforms", "py_transforms", "transforms", "vision")
-__getattr__ = on_demand(globals(), {name: f"{__name__}.{name}" for name in _MODULES})
+if TYPE_CHECKING:
+    from sporeform.legacy import c_general, oldest_vision, py_general
+    from sporeform.transforms import transforms as transforms
+
+    c_transforms = c_general
+    py_transforms = py_general
+    vision = oldest_vision
+else:
+    _MODULES = ("c_transforms", "py_transforms", "transforms", "vision")
+    __getattr__ = on_demand(globals(), {name: f"{__name__}.{name}" for name in _MODULES})

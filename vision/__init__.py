@@ -1,5 +1,7 @@
 """Image transforms."""
 
+from typing import TYPE_CHECKING
+
 from sporeform.core import isa
 
 isa.prefer_variant(__path__)
@@ -211,5 +213,13 @@ __all__ = [
     "write_jpeg",
     "write_png",
 ]
-_MODULES = ("c_transforms", "py_transforms", "py_transforms_util", "transforms")
-__getattr__ = on_demand(globals(), {name: f"{__name__}.{name}" for name in _MODULES})
+if TYPE_CHECKING:
+    from sporeform.legacy import c_vision, py_vision, py_vision_util
+    from sporeform.vision import transforms as transforms
+
+    c_transforms = c_vision
+    py_transforms = py_vision
+    py_transforms_util = py_vision_util
+else:
+    _MODULES = ("c_transforms", "py_transforms", "py_transforms_util", "transforms")
+    __getattr__ = on_demand(globals(), {name: f"{__name__}.{name}" for name in _MODULES})

@@ -35,9 +35,11 @@ _FUNCTIONS = {
     "record": "core.replaying",
     "replay": "core.replaying",
 }
-__getattr__ = on_demand(
-    globals(),
-    {name: f"sporeform.{name}" for name in __all__}
-    | {name: f"sporeform.{module}:{name}" for name, module in _FUNCTIONS.items()},
-)
+# Type checkers would take any misspelt name for one that this function gives.
+if not TYPE_CHECKING:
+    __getattr__ = on_demand(
+        globals(),
+        {name: f"sporeform.{name}" for name in __all__}
+        | {name: f"sporeform.{module}:{name}" for name, module in _FUNCTIONS.items()},
+    )
 sys.meta_path.append(Redirects())

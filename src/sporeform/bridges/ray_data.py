@@ -4,10 +4,12 @@ The driver plans one epoch: each row's index in the source, and its random key. 
 of that plan, so its rows are the same wherever and however often it runs.
 """
 
+import contextlib
+import dataclasses
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,13 +21,13 @@ from sporeform.dataset._dataset import Stage
 from sporeform.dataset._engine.buffers import Buffers
 from sporeform.dataset._engine.collation import Group
 from sporeform.dataset._engine.epoch import Epoch
-from sporeform.dataset._engine.rows import compute_all, size_in_bytes, values
+from sporeform.dataset._engine.rows import compute_all, size_in_bytes
 from sporeform.dataset._engine.runs import Keys, Run, regroup
 from sporeform.dataset.sources.base import IndexedSource
 
 with needs_extra("to_ray", "ray"):
     import ray
-    from ray.data import Datasource, ReadTask
+    from ray.data import DataContext, Datasource, ReadTask
     from ray.data.block import BlockAccessor, BlockMetadata
 
 _MAPPING = stages.Map, stages.Project, stages.Rename
@@ -43,18 +45,26 @@ _REFUSED: dict[type, tuple[str, str]] = {
     stages.Zip: ("zip", "zip"),
 }
 #: A task costs some milliseconds, so by default it gets this many rows, up to this many tasks.
-_TASK_ROWS, _MOST_TASKS = 512, 2000
-#: A task's first block is small, and tells how many rows make this many bytes.
-_FIRST_ROWS, _BLOCK_BYTES = 4, 16 << 20
+_TASK_ROWS, _MOST_TASKS = 2048, 2000
+#: Rows are read this many at a time, since their files may be far larger than they end up.
+_PIECE_ROWS = 64
+#: A block has at most this many times the rows from which its size was estimated.
+_GROWTH = 16
+#: The size of a block, if Ray has been given no target.
+_BLOCK_BYTES = 128 << 20
 _BUFFERS = Buffers()
 
 
-class _Job(NamedTuple):
-    """What all tasks share."""
+@dataclasses.dataclass
+class _Job:
+    """What all tasks share. Each worker has a copy."""
 
     source: IndexedSource
     stages: Sequence[Dataset]
     seed: int | None
+    #: How many rows go in the next block, and whether rows have had equal shapes so far.
+    block_rows: int = 4
+    stacks: bool = True
 
 
 class _Chosen(Stage):
@@ -77,20 +87,23 @@ def _fetched(job: Any) -> _Job:
 
 def _columns(run: Run, names: Sequence[str], stack: bool) -> Sequence[Any]:
     """Compute rows straight into one array per column or, if they do not fit that, into lists."""
+    pieces = list(itertools.pairwise([*range(0, len(run), _PIECE_ROWS), len(run)]))
     if stack:
         group = Group(run, names, _BUFFERS)
-        group.fill(0, len(run))
-        try:
+        for start, stop in pieces:
+            group.fill(start, stop)
+        # Computing the rows singly raises a failure again, unless only their shapes differ.
+        with contextlib.suppress(RuntimeError):
             columns = group.finish()
-        except RuntimeError:
-            pass  # Computing the rows singly raises this again, unless only their shapes differ.
-        else:
             if all(isinstance(column, np.ndarray) for column in columns):
                 return columns
-    rows = run.then(compute_all).evaluate()
-    if rows.failure:
-        raise rows.failure
-    return list(map(values, rows.columns))
+    found = []
+    for start, stop in pieces:
+        rows = run[start:stop].then(compute_all).evaluate()
+        if rows.failure:
+            raise rows.failure
+        found += rows.tuples()
+    return list(map(list, zip(*found, strict=True)))
 
 
 def _for_arrow(column: Any) -> Any:
@@ -103,20 +116,23 @@ def _for_arrow(column: Any) -> Any:
     return column if first.ndim else np.asarray(column)
 
 
+def _block(job: _Job, run: Run, names: Sequence[str]) -> Any:
+    columns = _columns(run, names, job.stacks)
+    job.stacks = isinstance(columns[0], np.ndarray)
+    # Ray joins blocks until they exceed its target, and whoever reads a joined one must copy it.
+    target = DataContext.get_current().target_max_block_size or _BLOCK_BYTES
+    wanted = int(1.02 * target * len(run) / size_in_bytes(columns)) + 1
+    job.block_rows = min(wanted, max(_GROWTH * len(run), job.block_rows))
+    return BlockAccessor.batch_to_block(dict(zip(names, map(_for_arrow, columns), strict=True)))
+
+
 def _read(reference: Any, indices: Array, keys: Keys) -> Iterator[Any]:
     job = _fetched(reference)
     dataset = grafted(_Chosen(job.source, np.array(indices), np.array(keys)), job.stages)
-    names, size, stack = dataset._names(), _FIRST_ROWS, True
-    epoch, sizes = Epoch.start(job.seed, 0, 0, _BUFFERS), iter(lambda: size, None)
-    try:
-        for run in regroup(dataset._runs(epoch), sizes):
-            columns = _columns(run, names, stack)
-            stack = isinstance(columns[0], np.ndarray)
-            size = max(_BLOCK_BYTES * len(run) // size_in_bytes(columns), 1)
-            block = dict(zip(names, map(_for_arrow, columns), strict=True))
-            yield BlockAccessor.batch_to_block(block)
-    finally:
-        epoch.scope.close()
+    epoch = Epoch.start(job.seed, 0, 0, _BUFFERS)
+    with contextlib.closing(epoch.scope):
+        for run in regroup(dataset._runs(epoch), iter(lambda: job.block_rows, None)):
+            yield _block(job, run, dataset._names())
 
 
 class SporeformDatasource(Datasource):
