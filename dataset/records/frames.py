@@ -19,6 +19,8 @@ _MAX_PAYLOAD = 2**31 - 1  # Protocol buffers can be no longer.
 #: Longer payloads stay in an uncompressed file until they are wanted, so shuffling holds none.
 _CARRIED_BYTES = 1 << 13
 _BLOCK_BYTES, _PIECE_BYTES = 1 << 20, 1 << 18
+#: A longer record gets memory as its bytes arrive, and not for what its header claims.
+_TRUSTED_BYTES = 1 << 24
 #: A frame takes about this much memory besides its payload.
 _FRAME_BYTES = 256
 
@@ -73,11 +75,13 @@ def blocks(owner: str, path: str, compressed: bool) -> Iterator[list[Frame]]:
             )
             while header := file.read(_HEADER.size):
                 length, stored = _HEADER.unpack(header.ljust(_HEADER.size))
-                if crc(header[:8]) != _unmasked(stored) or length > _MAX_PAYLOAD:
+                if crc(header[:8]) != _unmasked(stored):
                     raise ValueError(_explain(header, number))
+                if length > _MAX_PAYLOAD:
+                    raise ValueError(f"a record of {length} bytes is over the limit of 2 GiB")
                 payload: bytes | tuple[int, int]
                 if compressed or length <= _CARRIED_BYTES:
-                    payload = file.read(length)
+                    payload = file.read(length) if length <= _TRUSTED_BYTES else _read(file, length)
                 else:
                     payload = file.tell(), length
                     file.seek(min(payload[0] + length, size))
@@ -94,6 +98,13 @@ def blocks(owner: str, path: str, compressed: bool) -> Iterator[list[Frame]]:
         yield block
     if fault:
         raise fault
+
+
+def _read(file: io.BufferedIOBase, length: int) -> bytes:
+    content = io.BytesIO()
+    while content.write(file.read(min(length - content.tell(), _TRUSTED_BYTES))):
+        pass
+    return content.getvalue()
 
 
 def _explain(header: bytes, number: int) -> str:

@@ -26,6 +26,7 @@ HEADER_SIZES = (1 << 14, 1 << 27)
 PAGE_SIZES = (1 << 15, 1 << 28)
 #: The two parts of a row, as they are numbered along the last axis of starts and lengths.
 RAW, BLOB = 0, 1
+_PLACES = ("page_id", "page_size", "start_row_id", "end_row_id")
 
 
 def stamp(descriptor: int) -> tuple[int, int]:
@@ -72,6 +73,9 @@ class Shard:
         self._addresses[header["shard_id"]] = os.path.basename(self.path)
         raws, blobs = {}, {}
         for page in header["page"] or ():
+            places = [header["header_size"], header["page_size"], *map(page.__getitem__, _PLACES)]
+            if set(map(type, places)) != {int}:
+                raise ValueError("the places of its pages are not integers")
             start = header["header_size"] + page["page_id"] * header["page_size"]
             if not 0 <= page["page_size"] <= min(header["page_size"], PAGE_SIZES[1]) or start < 0:
                 raise ValueError(f"page {page['page_id']} has an impossible size or place")

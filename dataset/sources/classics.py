@@ -58,6 +58,10 @@ class _Classic(ArraySource):
             files = [self._load(path) for path in paths]
         except OSError as error:
             raise RuntimeError(f"{self._name}: {error}") from None
+        for path, (images, *_) in zip(paths, files, strict=True):
+            if (shape := images.shape[1:]) != (first := files[0][0].shape[1:]):
+                message = f"{path} has images of shape {shape}, but {paths[0]} of {first}"
+                raise RuntimeError(f"{self._name}: {message}")
         return [np.concatenate(parts) for parts in zip(*files, strict=True)]
 
 
@@ -117,6 +121,8 @@ class MnistDataset(_Classic):
         shape = [int.from_bytes(content[at : at + 4], "big") for at in range(4, start, 4)]
         if content[:4] != bytes([0, 0, 8, rank]) or len(content) != start + math.prod(shape):
             raise RuntimeError(f"{self._name}: {path} is not a whole IDX file of {rank} axes")
+        if 0 in shape:
+            raise RuntimeError(f"{self._name}: {path} is empty, with shape {tuple(shape)}")
         return np.frombuffer(content, np.uint8, offset=start).reshape(shape)
 
 

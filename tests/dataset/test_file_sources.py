@@ -136,3 +136,13 @@ def test_an_mnist_file_that_claims_more_than_it_holds_is_named(tmp_path):
     write_mnist(tmp_path, "train", [1], claimed=2**31)
     with pytest.raises(RuntimeError, match="train-images-idx3-ubyte is not a whole IDX"):
         len(ds.MnistDataset(tmp_path))
+
+
+@pytest.mark.parametrize(("side", "message"), [(0, "is empty"), (3, r"of shape \(3, 3, 1\), but")])
+def test_mnist_images_of_no_size_or_of_two_sizes_are_named(side, message, tmp_path):
+    for part, width in ("t10k", 2), ("train", side):
+        images = np.array([0x803, 1, width, width], ">u4").tobytes() + bytes(width * width)
+        (tmp_path / f"{part}-images-idx3-ubyte").write_bytes(images)
+        (tmp_path / f"{part}-labels-idx1-ubyte").write_bytes(bytes([0, 0, 8, 1, 0, 0, 0, 1, 7]))
+    with pytest.raises(RuntimeError, match=f"train-images-idx3-ubyte .*{message}"):
+        ds.MnistDataset(tmp_path).get_dataset_size()
