@@ -146,6 +146,15 @@ def lengths(node: Node) -> tuple[int, int]:
     return min(sum(n for n, _ in f) for f in found), max(sum(n for _, n in f) for f in found)
 
 
+def spelled_out(node: Node) -> int:
+    """Count the items, with each one repeated as often as it must be."""
+    if isinstance(node, Repeat):
+        return max(node.least, 1) * spelled_out(node.item)
+    if isinstance(node, Group):
+        return 1 + sum(spelled_out(item) for branch in node.branches for item in branch)
+    return 1
+
+
 def literal(text: str) -> str:
     return "".join(f"\\U{ord(char):08X}" for char in text)
 

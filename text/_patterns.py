@@ -15,6 +15,14 @@ from sporeform.text._strings import Strings, from_list
 _REPLACEMENT_PART = re.compile(
     r"\\u([\da-fA-F]{4})|\\U([\da-fA-F]{8})|\\(.?)|\$(?:\{(\w+)\}|([0-9]+))?|([^\\$]+)", re.DOTALL
 )
+#: The `regex` package gets this much of the process's CPU time per string, plus per character.
+_SECONDS, _SECONDS_PER_CHAR = 60, 1e-4
+#: It also spells out the repetitions that a count demands, at some hundred bytes for each.
+_MOST_ITEMS = 100_000
+
+
+def _seconds(text: str) -> float:
+    return _SECONDS + _SECONDS_PER_CHAR * len(text)
 
 
 class _Compiled(NamedTuple):
@@ -27,11 +35,17 @@ class _Compiled(NamedTuple):
     def can_be_empty(self) -> bool:
         return not _icu.lengths(self.parsed.tree)[0]
 
+    def every(self, text: str, at: int = 0) -> Iterator[Any]:
+        return self.general.finditer(text, at, timeout=_seconds(text))
+
+    def whole(self, text: str) -> Any:
+        return self.general.fullmatch(text, timeout=_seconds(text))
+
     def matches(self, text: str) -> Iterator[Any]:
         """Yield the matches. Unlike Python, ICU tries no longer one where it found an empty one."""
         at = 0
         while at <= len(text):
-            matches, at = self.general.finditer(text, at), len(text) + 1
+            matches, at = self.every(text, at), len(text) + 1
             for found in matches:
                 yield found
                 if not found[0]:
@@ -45,6 +59,8 @@ def _compile(op: TensorOperation, argument: str, whole: bool = False) -> _Compil
     pattern = getattr(op, argument)
     try:
         parsed = _icu.parse(pattern)
+        if _icu.spelled_out(parsed.tree) > _MOST_ITEMS:
+            raise ValueError(f"its counts spell out over {_MOST_ITEMS} items")
         general = regex.compile(str(parsed.tree), regex.V1)
         return _Compiled(parsed, general, _programs.matcher(parsed, whole))
     except (ValueError, RecursionError, regex.error) as error:
@@ -95,8 +111,8 @@ class RegexReplace(StringOperation):
     def _apply(self, texts: Strings) -> Strings:
         try:
             return self._replace(texts)
-        except OverflowError as error:
-            raise self._error(str(error)) from None
+        except (OverflowError, TimeoutError) as error:
+            raise _gave_up(self, error) from None
 
     @functools.cached_property
     def _replace(self) -> Callable[[Strings], Strings]:
@@ -113,14 +129,23 @@ class RegexReplace(StringOperation):
         if compiled.can_be_empty and self.replace_all:
             rewrite = functools.partial(_replace_each, compiled, template)
         else:
-            rewrite = functools.partial(compiled.general.sub, template, count=1 - self.replace_all)
+            rewrite = functools.partial(_substitute, compiled, template, 1 - self.replace_all)
         return lambda texts: from_list(list(map(rewrite, texts.tolist())), texts)
 
     def _refuse_matches(self, compiled: _Compiled, reason: str, texts: Strings) -> Strings:
         """As in ICU, a malformed replacement is an error only once it is needed."""
-        if any(map(compiled.general.search, texts.tolist())):
+        if any(next(compiled.every(text), None) for text in texts.tolist()):
             raise self._error(f"in replace {self.replace!r}, {reason}")
         return texts
+
+
+def _gave_up(op: TensorOperation, error: Exception) -> Exception:
+    slow = isinstance(error, TimeoutError)
+    return op._error("the pattern backtracks too much, and ran out of time" if slow else str(error))
+
+
+def _substitute(compiled: _Compiled, template: str, count: int, text: str) -> str:
+    return compiled.general.sub(template, text, count, timeout=_seconds(text))
 
 
 def _replace_each(compiled: _Compiled, template: str, text: str) -> str:
@@ -162,14 +187,14 @@ class RegexTokenizer(Tokenizer):
 
     def _cut(self, texts: Strings) -> Strings:
         delimiter, keep, native = self._parts
-        if native:
-            try:
+        try:
+            if native:
                 return native.split(texts)
-            except OverflowError as error:
-                raise self._error(str(error)) from None
-        [text] = texts.tolist()
-        matches = delimiter.matches if delimiter.can_be_empty else delimiter.general.finditer
-        return between(texts, matches(text), keep.general.fullmatch if keep else None)
+            [text] = texts.tolist()
+            matches = delimiter.matches if delimiter.can_be_empty else delimiter.every
+            return between(texts, matches(text), keep.whole if keep else None)
+        except (OverflowError, TimeoutError) as error:
+            raise _gave_up(self, error) from None
 
     def _run_block(self, block: Block, rngs: Streams) -> Block | None:
         return super()._run_block(block, rngs) if self._parts[2] else None

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sporeform import text
-from sporeform.text import _programs
+from sporeform.text import _patterns, _programs
 
 
 def test_rows_are_replaced_separately():
@@ -51,6 +51,20 @@ def test_a_failing_pattern_passes_over_a_long_word_once():
 def test_endless_backtracking_is_an_error():
     with pytest.raises(RuntimeError, match="RegexTokenizer: the pattern backtracks too much"):
         text.RegexTokenizer("(?:a+)+b")("a" * 60)
+
+
+@pytest.mark.parametrize("pattern", [r"(?:a|aa)+(?<=aa)\d", r"(?:a|aa)+(?<=aa)\d|"])
+def test_the_regex_package_runs_out_of_time(pattern, monkeypatch):
+    monkeypatch.setattr(_patterns, "_SECONDS", 0)
+    ops = text.RegexReplace(pattern, ""), text.RegexReplace(pattern, "$")
+    for op in *ops, text.RegexTokenizer(pattern), text.RegexTokenizer(".+", pattern):
+        with pytest.raises(RuntimeError, match="Regex.*: the pattern backtracks too much"):
+            op("a" * 60)
+
+
+def test_counts_that_would_fill_memory_are_refused():
+    with pytest.raises(RuntimeError, match="spell out over 100000 items"):
+        text.RegexReplace("(?:(?:ab){9999}){9999}", "")("a")
 
 
 ATOMS = st.sampled_from(["a", "é", ".", "[ab]", r"\s", "[^a]", "(?i:É)", "(?i:ss)"])
