@@ -3,6 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Any, TypeGuard
 
+from sporeform.core import forking
 from sporeform.core.imports import on_demand
 
 if TYPE_CHECKING:
@@ -35,7 +36,8 @@ _load = on_demand(
 
 def __getattr__(name: str) -> Any:
     try:
-        return _load(name)
+        with forking.importing:
+            return _load(name)
     except ImportError as error:
         if name != "cv2":
             raise

@@ -12,6 +12,7 @@ import numpy as np
 from sporeform.core import rules, textfiles
 from sporeform.core.enums import IntChoice
 from sporeform.core.operation import Block, operation
+from sporeform.core.plainfiles import write_whole
 from sporeform.core.streams import Streams
 from sporeform.text._base import TEXT, Tokenizer
 from sporeform.text._ragged import Ragged
@@ -150,10 +151,11 @@ class SentencePieceVocab:
         folder = rules.require(owner, "path", path, rules.FilePath())
         target = os.path.join(folder, rules.require(owner, "filename", filename, rules.FilePath()))
         try:
-            with open(target, "wb", opener=functools.partial(os.open, mode=0o600)) as file:
-                file.write(model)
+            write_whole(target, model, 0o600)
         except OSError as error:
-            raise RuntimeError(f"{owner}: cannot write {target}: {error.strerror}") from None
+            raise RuntimeError(
+                f"{owner}: cannot write {target}: {error.strerror or error}"
+            ) from None
 
     def _trained(self, owner: str) -> bytes:
         if self._model is None:

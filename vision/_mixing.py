@@ -1,11 +1,10 @@
 """Mix the images of a batch, and their labels with them."""
 
-import threading
 from typing import Annotated, Any
 
 import numpy as np
 
-from sporeform.core import rules
+from sporeform.core import forking, rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Values, operation
 from sporeform.core.streams import Stream
@@ -165,7 +164,7 @@ class MixUp(OnArrays):
     def _prepare(self) -> None:
         self._previous: tuple[Array, ...] | None = None
         self._partners = (np.arange(self.batch_size) + self.is_single) % self.batch_size
-        self._lock, self._remembers = threading.Lock(), not self.is_single
+        self._lock, self._remembers = forking.lock(), not self.is_single
 
     def _draw(self, images: Array, labels: Array, rng: Stream) -> list[float]:
         if not (images.size and images.shape[:1] == labels.shape[:1] == (self.batch_size,)):

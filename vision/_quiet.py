@@ -9,13 +9,12 @@ import functools
 import importlib
 import logging
 import re
-import threading
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from sporeform.core import libs
+from sporeform.core import forking, libs
 
 _PILLOW_WARNINGS = ("ignore", None, Warning, re.compile(r"PIL\."), 0)
 
@@ -25,7 +24,7 @@ class _Muted:
 
     def __init__(self, mute: Callable[[ExitStack], None]) -> None:
         self._mute, self._undo = mute, ExitStack()
-        self._lock, self._users = threading.Lock(), 0
+        self._lock, self._users = forking.lock(), 0
 
     def __enter__(self) -> None:
         with self._lock:

@@ -13,6 +13,7 @@ import queue
 import signal
 import sys
 import threading
+import time
 import traceback
 import warnings
 import weakref
@@ -22,6 +23,7 @@ from typing import Any, NoReturn
 import numpy as np
 import numpy.random
 
+from sporeform.core import forking
 from sporeform.core.chain import describe_failure
 from sporeform.dataset._engine import global_random
 from sporeform.dataset._engine.buffers import Buffers
@@ -74,6 +76,13 @@ def _flush() -> None:
             stream.flush()
 
 
+def _follow(parent: int) -> NoReturn:
+    """End this process when the parent has gone, even in the middle of a task."""
+    while os.getppid() == parent:
+        time.sleep(_POLL_SECONDS)
+    os._exit(1)
+
+
 def _serve(step: Step, ends: list[_End], parent: int) -> NoReturn:
     """Answer requests until the parent goes. None of its exit handlers or finalisers may run."""
     status = 1
@@ -85,8 +94,9 @@ def _serve(step: Step, ends: list[_End], parent: int) -> NoReturn:
         for other in set(_ends) - set(ends):
             other.pipe.close()
         by_pipe: dict[Any, _End] = {end.pipe: end for end in ends}
-        while os.getppid() == parent:
-            for pipe in wait(list(by_pipe), _POLL_SECONDS):
+        threading.Thread(target=_follow, args=[parent], daemon=True).start()
+        while True:
+            for pipe in wait(list(by_pipe)):
                 done = undeferred(step(*by_pipe[pipe].receive()))
                 _flush()
                 text = describe_failure(done.failure) if done.failure else None
@@ -117,7 +127,7 @@ class _Worker:
             theirs.append(_End(far, memory))
         self._parent = os.getpid()
         _flush()
-        with warnings.catch_warnings():
+        with forking.importing, warnings.catch_warnings():
             # Python warns of other threads. Ours hold no lock that the child does not replace.
             warnings.simplefilter("ignore", DeprecationWarning)
             self.pid = os.fork()

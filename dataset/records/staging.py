@@ -27,7 +27,8 @@ class Staging:
         self._targets = targets
         folder, name = os.path.split(targets[0])
         self._folder = tempfile.mkdtemp(".partial", f".{name[:100]}.", folder)
-        self._discard = weakref.finalize(self, _discard, self._folder, os.getpid())
+        #: Deletes the drafts, unless they are being published.
+        self.discard = weakref.finalize(self, _discard, self._folder, os.getpid())
 
     def draft(self, target: str) -> str:
         """Return where to write what will become `target`."""
@@ -44,7 +45,7 @@ class Staging:
         first, *others = self._targets
         for target in self._targets:
             _flush(self.draft(target))
-        self._discard.detach()
+        self.discard.detach()
         try:
             for target in filter(os.path.lexists, others):
                 os.replace(target, f"{self.draft(target)}.old")

@@ -211,6 +211,9 @@ class FileWriter:
         try:
             yield
         except (OSError, ValueError, libs.sqlite3.Error) as error:
+            # The disk may be full of the drafts.
+            if hasattr(self, "_staging"):
+                self._staging.discard()
             raise self._error(f"cannot write: {error}") from error
         self._closed = None
 

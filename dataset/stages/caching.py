@@ -7,13 +7,12 @@ stored row each row is, and the cache finds its rows by those.
 import copy
 import dataclasses
 import os
-import threading
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from sporeform.core import rules
+from sporeform.core import forking, rules
 from sporeform.core.chain import Container, Function, as_operation
 from sporeform.core.deferred import Array
 from sporeform.core.operation import TensorOperation, Values
@@ -44,7 +43,7 @@ class _Store(Reader):
         self.rows: dict[int, tuple[Values, str]] = {}
         #: The identities of a whole epoch, if their order never changes.
         self.order: Array | None = None
-        self._lock = threading.Lock()
+        self._lock = forking.lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Store, (self.budget,)
