@@ -213,6 +213,9 @@ class LinearTransformation(OnArrays):
     mean_vector: Annotated[Array, rules.Instance(np.ndarray)]
 
     def _prepare(self) -> None:
+        for array in self.transformation_matrix, self.mean_vector:
+            if array.dtype.kind not in "biuf":
+                raise self._error(f"takes arrays of real numbers, got {array.dtype}", TypeError)
         matrix, mean = self.transformation_matrix.shape, self.mean_vector.shape
         if len(mean) != 1 or matrix != mean * 2:
             found = f"shapes {matrix} and {mean}"

@@ -163,7 +163,8 @@ class PngFile:
 
     def _grey(self, rgb: Array) -> Array:
         """Mix the channels as libpng does: in linear light, if the file states its gamma."""
-        stated = int.from_bytes(self.chunks.get(b"gAMA", b""), "big") / 100_000
+        chunk = self.chunks.get(b"gAMA", b"")
+        stated = int.from_bytes(chunk, "big") / 100_000 if len(chunk) == 4 else 0
         gamma = 0.45455 if b"sRGB" in self.chunks else stated or 1
         wide = rgb.itemsize == 2
         if abs(gamma - 1) <= 0.05:

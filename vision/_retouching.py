@@ -39,7 +39,8 @@ def saturated(values: Array, dtype: np.dtype[Any]) -> Array:
 
 
 def for_filtering(image: Array) -> Array:
-    """Return what OpenCV's filters see: booleans count as uint8."""
+    """Return what OpenCV's filters see: booleans count as uint8, and no stride is 0."""
+    image = image.copy() if 0 in image.strides else image
     return image.view(UINT8) if image.dtype.kind == "b" else image
 
 

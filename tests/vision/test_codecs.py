@@ -320,3 +320,11 @@ def test_clutter_in_class_folders_is_skipped(extensions, stored):
     data = ds.ImageFolderDataset(root, decode=True, shuffle=False, extensions=extensions)
     assert data.get_dataset_size() == 3
     assert [label for _, label in data.create_tuple_iterator(output_numpy=True)] == [0, 0, 1]
+
+
+def test_a_gamma_chunk_of_the_wrong_length_is_passed_over(stored):
+    plain, odd = (
+        vision.read_image(stored(png(5, 7, extra=extra)), ImageReadMode.GRAYSCALE)
+        for extra in (b"", chunk(b"gAMA", b"\1" * 200))
+    )
+    assert_array_equal(odd, plain)

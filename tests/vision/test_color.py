@@ -224,3 +224,13 @@ def test_a_subclass_can_take_only_pil_images_or_convert_them():
     assert_array_equal(native(image), vision.Equalize()(np.asarray(image)), strict=True)
     with pytest.raises(TypeError, match="needs a PIL image"):
         only_pil(photo())
+
+
+def test_sharpness_takes_a_broadcast_column():
+    column = np.broadcast_to(np.ones((1, 1)), (3, 1))
+    assert vision.AdjustSharpness(0)(column).tolist() == [[1]] * 3
+
+
+def test_linear_transformation_refuses_text():
+    with pytest.raises(TypeError, match="LinearTransformation: takes arrays of real numbers"):
+        vision.LinearTransformation(np.eye(2), np.array(["a", "b"]))
