@@ -14,7 +14,7 @@ from sporeform.audio._base import (
     working_type,
 )
 from sporeform.audio._enums import ResampleMethod
-from sporeform.core import rules
+from sporeform.core import limits, rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import operation
 
@@ -49,7 +49,7 @@ class Resampler:
         rolloff: float = 0.99,
         beta: float | None = None,
     ) -> None:
-        self.crossings, self.beta = crossings, beta
+        self.owner, self.crossings, self.beta = owner, crossings, beta
         self.cutoff = min(new_rate / old_rate, 1) * single(rolloff)
         self.reach = crossings / self.cutoff if self.cutoff else math.inf
         span = 2 * self.reach + _GROUP * old_rate / new_rate
@@ -99,10 +99,8 @@ class Resampler:
 
     def run(self, waveform: Array, length: int) -> Array:
         """Return the first `length` outputs."""
-        rows, out = (
-            as_rows(waveform),
-            np.empty((*waveform.shape[:-1], length), working_type(waveform)),
-        )
+        shape = limits.bounded(self.owner, (*waveform.shape[:-1], length))
+        rows, out = as_rows(waveform), np.empty(shape, working_type(waveform))
         for first in range(0, min(self.outputs, length), self.batch):
             filters = self._filters(first, out.dtype)
             _polyphase.resample(rows, out, *filters, self.inputs, self.outputs, first)

@@ -1,5 +1,7 @@
 """Spectrograms, and the ways back to a waveform."""
 
+from typing import Annotated
+
 import numpy as np
 
 from sporeform.audio import _pointwise
@@ -12,13 +14,13 @@ from sporeform.audio._base import (
     OptionalCount,
     OptionalSize,
     Positive,
-    Size,
     WindowLength,
     computed,
     single,
 )
 from sporeform.audio._enums import BorderType, WindowType
 from sporeform.audio._stft import Spectra, Stft
+from sporeform.core import limits
 from sporeform.core.deferred import Array
 from sporeform.core.operation import operation
 from sporeform.core.streams import Stream
@@ -182,7 +184,7 @@ class GriffinLim(AudioTensorOperation):
     """
 
     n_fft: WindowLength = 400
-    n_iter: Size = 32
+    n_iter: Annotated[int, limits.REPEATS] = 32
     win_length: OptionalCount = None
     hop_length: OptionalCount = None
     window_type: WindowType = WindowType.HANN

@@ -9,6 +9,7 @@ from sporeform.audio._banks import Bank
 from sporeform.audio._base import BORDERS, PerType, as_rows, working_type
 from sporeform.audio._enums import BorderType, WindowType
 from sporeform.audio._fourier import LARGEST_RADIX, Transform
+from sporeform.core import limits
 from sporeform.core.deferred import Array, Deferred
 
 _WINDOWS: dict[WindowType, Callable[[int], Array]] = {
@@ -125,7 +126,7 @@ class Stft:
         length = length or (bins.shape[-2] - 1) * self.hop
         if not length:
             raise RuntimeError(f"{self.owner}: needs a length, or 2 frames or more, got 1")
-        out = np.empty((*bins.shape[:-3], length), bins.dtype)
+        out = np.empty(limits.bounded(self.owner, (*bins.shape[:-3], length)), bins.dtype)
         self.transforms[bins.dtype].synthesise(bins, out, -self.margin - skip)
         return out
 
@@ -146,7 +147,7 @@ class Spectra(Deferred):
         self.stft, self.waveform, self.power, self.bank = stft, waveform, power, bank
         rows = bank.filters if bank else stft.bins if onesided else stft.n_fft
         shape = (*waveform.shape[:-1], rows, stft.count_frames(waveform.shape[-1]))
-        self.shape = shape if power else (*shape, 2)
+        self.shape = limits.bounded(stft.owner, shape if power else (*shape, 2))
 
     def through(self, bank: Bank) -> "Spectra | None":
         """Add a bank, if these are the real, one-sided bins that it is made for."""

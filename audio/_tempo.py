@@ -17,7 +17,7 @@ from sporeform.audio._base import (
 from sporeform.audio._enums import WindowType
 from sporeform.audio._resampling import Resampler
 from sporeform.audio._stft import Spectra, Stft
-from sporeform.core import rules
+from sporeform.core import limits, rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import operation
 
@@ -27,13 +27,13 @@ _SAMPLES_AT_ONCE = 2**17
 _SPEED = rules.Real(2.0**-_MOST_OCTAVES)
 
 
-def _stretched(bins: Array, rate: float) -> Array:
+def _stretched(owner: str, bins: Array, rate: float) -> Array:
     """Play complex bins `rate` times as fast."""
     if rate == 1:
         return bins
     # MindSpore counts and places the frames in float32.
     frames = math.ceil(np.float32(bins.shape[-2]) / np.float32(rate))
-    out = np.empty((*bins.shape[:-2], frames, 2), bins.dtype)
+    out = np.empty(limits.bounded(owner, (*bins.shape[:-2], frames, 2)), bins.dtype)
     _bins.stretch(bins, out, rate)
     return out
 
@@ -59,7 +59,7 @@ class TimeStretch(ComplexOperation):
     _axes = ("freq", "time", "2")
 
     def _apply(self, bins: Array) -> Array:
-        return _stretched(bins, self.fixed_rate or 1)
+        return _stretched(self._name, bins, self.fixed_rate or 1)
 
 
 @operation
@@ -89,7 +89,7 @@ class PhaseVocoder(ComplexOperation):
                 f"phase_advance must be ({bins.shape[-3]}, 1) of {bins.dtype} for this input, "
                 f"got {advance.shape} of {advance.dtype}"
             )
-        return _stretched(bins, self.rate)
+        return _stretched(self._name, bins, self.rate)
 
 
 @operation
@@ -133,7 +133,7 @@ class PitchShift(AudioTensorOperation):
         if waveform.ndim > 1 and waveform.size > _SAMPLES_AT_ONCE:
             return np.stack([self._apply(row) for row in waveform])
         length, resampler = waveform.shape[-1], self._resampler
-        bins = _stretched(Spectra(self._stft, waveform, 0).array(), self._rate)
+        bins = _stretched(self._name, Spectra(self._stft, waveform, 0).array(), self._rate)
         stretched = self._stft.invert(bins, max(round(length / self._rate), 1))
         if resampler.inputs == resampler.outputs and stretched.shape == waveform.shape:
             return stretched

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sporeform.core import libs, rules, seeding
+from sporeform.core import libs, limits, rules, seeding
 from sporeform.core.deferred import Deferred, resolved
 from sporeform.core.operation import Kind, TensorOperation, Values
 from sporeform.core.streams import Stream, Streams
@@ -62,8 +62,17 @@ class Container(TensorOperation):
     def _members(self) -> Iterable[Transform]:
         raise NotImplementedError
 
+    def _derive(self) -> None:
+        super()._derive()
+        if _nesting(self) > limits.MAX_NESTING:
+            raise self._error(f"ops may nest at most {limits.MAX_NESTING} deep", ValueError)
+
     def _from_user(self, value: Any) -> Any:
         return value
+
+
+def _nesting(op: Transform) -> int:
+    return 1 + max(map(_nesting, op._members()), default=0) if isinstance(op, Container) else 0
 
 
 class OnColumn(Container):

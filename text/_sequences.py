@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from sporeform.core import rules
+from sporeform.core import limits, rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, operation
 from sporeform.core.streams import Streams
@@ -65,12 +65,17 @@ class Ngram(_SequenceOperation):
     separator: Annotated[str, TEXT] = " "
 
     def _prepare(self) -> None:
-        self._sizes = tuple(self.n)
+        self._sizes, self._span = tuple(self.n), sum(self.n)
+        self._padding = sum(min(pad[1], max(self.n) - 1) for pad in (self.left_pad, self.right_pad))
         self._glue = from_list([self.left_pad[0], self.right_pad[0], self.separator])
 
     def _apply(self, tokens: Strings) -> Strings:
         if len(tokens.shape) != 1:
             raise self._rank_error("a sequence of tokens", tokens.shape)
+        if self._span * (tokens.count + self._padding) > limits.MAX_SIZE:
+            # Only runs that the padded sequence can fill take any room.
+            length = tokens.count + self._padding
+            limits.bounded(self._name, (sum(n * max(length - n + 1, 0) for n in self._sizes),))
         return _grams.ngrams(tokens, self._sizes, self._glue, self.left_pad[1], self.right_pad[1])
 
 
@@ -199,5 +204,5 @@ class SlidingWindow(_AnyItems):
         items = sequence.array() if isinstance(sequence, Strings) else _narrowed(sequence)
         if len(items) < self.width:
             return np.empty(0, items.dtype.kind + "1" if items.dtype.kind in "SU" else items.dtype)
-        shape = len(items) - self.width + 1, self.width
+        shape = limits.bounded(self._name, (len(items) - self.width + 1, self.width))
         return np.ndarray(shape, items.dtype, items, 0, 2 * items.strides).copy()

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from sporeform.core import dtypes, rules
+from sporeform.core import dtypes, limits, rules
 from sporeform.core.deferred import Array, Deferred
 from sporeform.core.enums import IntChoice
 from sporeform.core.operation import Block, TensorOperation, operation
@@ -117,6 +117,7 @@ class PadEnd(_Filling):
         return self._padded(self._accept(block), (None,))
 
     def _blank(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+        limits.bounded(self._name, shape)
         if self.pad_value is None:
             return np.zeros(shape, dtype)
         return self._filled(shape, dtype, self.pad_value)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from sporeform.core import rules
+from sporeform.core import limits, rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, TensorOperation, Values, operation
 from sporeform.core.streams import Streams
@@ -52,6 +52,8 @@ class OneHot(TensorOperation):
     def _encoded(self, labels: Array, shape: tuple[int, ...]) -> Array:
         if labels.dtype.kind not in "iu":
             raise self._error(f"takes integer labels, got {labels.dtype}")
+        if labels.size * self.num_classes > limits.MAX_SIZE:
+            raise self._error(limits.too_large(shape + self._class_axis))
         if self.smoothing_rate:
             off = self.smoothing_rate / self.num_classes
             out = np.empty(shape + self._class_axis)

@@ -14,9 +14,9 @@ import numpy as np
 
 from sporeform.core import libs
 from sporeform.core.deferred import Array
+from sporeform.core.limits import MAX_SIZE
 from sporeform.vision import _jpeg, _quiet
 from sporeform.vision._formats import (
-    MAX_PIXELS,
     ImageReadMode,
     Undecodable,
     check_size,
@@ -234,7 +234,7 @@ def _by_opencv(data: Array, mode: ImageReadMode) -> Array:
             pixels = cv2.imdecode(data, flags | cv2.IMREAD_IGNORE_ORIENTATION)
     except cv2.error as error:
         if "CV_IO_MAX_IMAGE" in str(error):
-            limits = f"{MAX_PIXELS} pixels, or {2**20} on a side"
+            limits = f"{MAX_SIZE} pixels, or {2**20} on a side"
             raise Undecodable(f"the image is over the limit of {limits}") from None
         pixels = None
     if pixels is None:

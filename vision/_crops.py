@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from sporeform.core import rules
+from sporeform.core import limits, rules
 from sporeform.core.operation import Kind, Values, operation
 from sporeform.core.streams import Stream
 from sporeform.vision import _geometry as geometry
@@ -82,7 +82,8 @@ class CenterCrop(GeometricOperation):
         height, width = self._size
         top, left = image.height - height, image.width - width
         if image.pillow:
-            return image.crop(round(top / 2), round(left / 2), height, width)
+            size = limits.bounded(self._name, self._size)
+            return image.crop(round(top / 2), round(left / 2), *size)
         if top < 0 or left < 0:
             if height >= 4 * image.height or width >= 4 * image.width:
                 raise self._size_error(image, f"size {self.size} must be under 4 times that of")
@@ -136,10 +137,10 @@ class RandomCrop(SharedWindow):
 
     def _apply(self, image: Picture, corner: tuple[int, int]) -> Picture:
         if self.padding:
-            image = geometry.pad(image, self._margins, self.fill_value, self.padding_mode)
+            image = self._padded(image, self._margins, self.fill_value, self.padding_mode)
         if self.pad_if_needed:
             down, across = max(self._height - image.height, 0), max(self._width - image.width, 0)
             if down or across:
                 shortfall = across, down, across, down
-                image = geometry.pad(image, shortfall, self.fill_value, self.padding_mode)
+                image = self._padded(image, shortfall, self.fill_value, self.padding_mode)
         return image.crop(*corner, self._height, self._width)

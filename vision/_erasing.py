@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from sporeform.core import libs, rules
+from sporeform.core import libs, limits, rules
 from sporeform.core.deferred import Deferred, as_array
 from sporeform.core.operation import Block, Kind, operation
 from sporeform.core.streams import Stream, Streams
@@ -68,7 +68,7 @@ class CutOut(_Erasing):
     """
 
     length: Annotated[int, EXTENT]
-    num_patches: Annotated[int, EXTENT] = 1
+    num_patches: Annotated[int, limits.REPEATS] = 1
     is_hwc: bool = True
 
     def _draw(self, image: Painted, rng: Stream) -> list[list[int]]:
@@ -163,7 +163,7 @@ class RandomErasing(_Erasing):
         rules.Either(_LEVEL, rules.OneOf("random"), rules.Items(_LEVEL, (3,), ValueError)),
     ] = 0
     inplace: bool = False
-    max_attempts: Annotated[int, EXTENT] = 10
+    max_attempts: Annotated[int, limits.REPEATS] = 10
 
     _kind = Kind.PYTHON
 

@@ -2,9 +2,8 @@
 
 from sporeform.core.deferred import Array
 from sporeform.core.enums import IntChoice
+from sporeform.core.limits import MAX_SIZE
 
-#: Far above any camera's, and 3 GiB as RGB.
-MAX_PIXELS = 2**30
 _SIGNATURES = {
     b"\xff\xd8\xff": "JPEG",
     b"\x89PNG": "PNG",
@@ -55,5 +54,5 @@ def damaged(data: Array) -> Undecodable:
 
 def check_size(height: int, width: int) -> None:
     """Refuse a header's claim before any memory is spent on it."""
-    if height * width > MAX_PIXELS:
-        raise Undecodable(f"{height} by {width} is over the limit of {MAX_PIXELS} pixels")
+    if height * width > MAX_SIZE:
+        raise Undecodable(f"{height} by {width} is over the limit of {MAX_SIZE} pixels")

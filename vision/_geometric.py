@@ -4,14 +4,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sporeform.core import libs
+from sporeform.core import libs, limits
 from sporeform.core.deferred import Deferred
 from sporeform.core.operation import Kind, Values
-from sporeform.vision._base import LazyImageOperation, Picture
+from sporeform.vision._base import Fill, LazyImageOperation, Picture
+from sporeform.vision._geometry import Margins, pad
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision._pil_picture import PilPicture
 from sporeform.vision._scene import Scene
-from sporeform.vision.utils import Inter
+from sporeform.vision.utils import Border, Inter
 
 _NATIVE, _PYTHON = Kind.NATIVE, Kind.PYTHON
 
@@ -56,6 +57,11 @@ class GeometricOperation(LazyImageOperation):
         """Several PIL images take the array path, as in MindSpore."""
         images = super()._accept_columns(values)
         return images if self._kind is _PYTHON else tuple(image.plain() for image in images)
+
+    def _padded(self, image: Picture, margins: Margins, fill: Fill, mode: Border) -> Picture:
+        left, top, right, bottom = margins
+        limits.bounded(self._name, (top + image.height + bottom, left + image.width + right))
+        return pad(image, margins, fill, mode)
 
     def _size_error(self, image: Picture, message: str) -> Exception:
         """Return the error for a size that does not suit `image`."""

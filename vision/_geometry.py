@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sporeform.core import libs
+from sporeform.core import libs, limits
 from sporeform.core.deferred import Array
 from sporeform.vision import _antialias, _borders, _separable, _warp
 from sporeform.vision._base import UINT8, Fill, Picture
@@ -56,6 +56,8 @@ def resize(
     image: Picture, box: Box, size: tuple[int, int], method: Inter, complain: Complain
 ) -> Picture:
     """Resize the window `box` to `size`. Interpolation sees nothing outside the window."""
+    if size[0] * size[1] > limits.MAX_SIZE:
+        raise complain(limits.too_large(size))
     if not isinstance(image, LazyImage):
         return image.resize(box, size, method, complain)
     if method is LINEAR and image.can_resize:
@@ -101,6 +103,8 @@ def warp(
     complain: Complain,
 ) -> Picture:
     """Warp by one matrix or, for a block, by one for each row. `size` is the output's."""
+    if size[0] * size[1] > limits.MAX_SIZE:
+        raise complain(limits.too_large(size))
     if not isinstance(image, LazyImage):
         return image.warp(matrices[0], size, method, fill, complain)
     if method is not NEAREST:

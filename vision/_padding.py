@@ -44,7 +44,7 @@ class Pad(GeometricOperation):
         self._margins = margins(self.padding)
 
     def _apply(self, image: Picture) -> Picture:
-        return geometry.pad(image, self._margins, self.fill_value, self.padding_mode)
+        return self._padded(image, self._margins, self.fill_value, self.padding_mode)
 
 
 @operation
@@ -81,4 +81,4 @@ class PadToSize(GeometricOperation):
         if not (0 <= top <= down and 0 <= left <= across):
             raise self._size_error(image, f"size {self.size} with offset {self.offset} cannot hold")
         around = left, top, across - left, down - top
-        return geometry.pad(image, around, self.fill_value, self.padding_mode)
+        return self._padded(image, around, self.fill_value, self.padding_mode)

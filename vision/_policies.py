@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from sporeform.core import rules
+from sporeform.core import limits, rules
 from sporeform.core.operation import Block, Kind, operation
 from sporeform.core.streams import Stream, Streams
 from sporeform.vision import _geometry as geometry
@@ -164,7 +164,7 @@ class RandAugment(_Policy):
         (8, 12, 3)
     """
 
-    num_ops: Annotated[int, rules.Int(0, rules.FLOAT_EXACT)] = 2
+    num_ops: Annotated[int, rules.Int(0, limits.MAX_REPEATS)] = 2
     magnitude: Annotated[int, rules.Int(0)] = 9
     num_magnitude_bins: Annotated[int, _BINS] = 31
     interpolation: Inter = Inter.NEAREST

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, ClassVar
 
-from sporeform.core import rules
+from sporeform.core import limits, rules
 from sporeform.core.operation import Kind, operation
 from sporeform.core.streams import Stream
 from sporeform.vision import _geometry as geometry
@@ -160,7 +160,7 @@ class RandomResizedCrop(SharedWindow, _Resizing):
     ] = (0.08, 1.0)
     ratio: Annotated[tuple[float, float], rules.OrderedPair(_POSITIVE)] = (3.0 / 4.0, 4.0 / 3.0)
     interpolation: Inter = Inter.BILINEAR
-    max_attempts: Annotated[int, rules.Int(1)] = 10
+    max_attempts: Annotated[int, limits.REPEATS] = 10
 
     def _prepare(self) -> None:
         super()._prepare()

@@ -21,3 +21,8 @@ def python(*arguments, cwd=None, status=0, **variables):
 
 def code(source, **options):
     return python("-c", textwrap.dedent(source), **options)
+
+
+def with_support(source, **options):
+    """Run code that imports modules from this folder."""
+    return code(f"import sys; sys.path.append({os.path.dirname(__file__)!r})\n{source}", **options)
