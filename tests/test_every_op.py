@@ -6,10 +6,10 @@ import pickle
 
 import pytest
 import samples
+from trials import holds_code
 
 import sporeform
 from sporeform import dataset as ds
-from sporeform.core.chain import Function, leaves
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 #: The first only raises, and the second has tests of its own.
@@ -22,11 +22,6 @@ def call(request, monkeypatch):
     op, inputs = samples.sample(request.param)
     monkeypatch.chdir(samples.FOLDER.name)
     return op, lambda: copy.deepcopy(inputs)
-
-
-def holds_code(op):
-    in_leaves = any(isinstance(leaf, Function) for leaf in leaves([op]))
-    return in_leaves or isinstance(op, sporeform.text.PythonTokenizer)
 
 
 def assert_acts_alike(twin, op, inputs):
