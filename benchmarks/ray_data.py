@@ -27,7 +27,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "tests" / "support"
 import local_ray
 
 MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
-BATCH, EPOCHS = 50, 3
+BATCH, EPOCHS = 50, 5
 #: Enough images to start every worker, and to touch the pages of Ray's object store.
 WARM_UP = 4000
 

@@ -81,6 +81,11 @@ def test_other_results_are_arrays(command, op):
     command("preview", op, "in/a.png")
 
 
+def test_a_terminal_gets_a_progress_bar(command, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "4/4" in command("apply", vision.Invert(), "in", "out").err
+
+
 def test_several_results_share_an_archive(command):
     command("apply", vision.FiveCrop(8), "in", "out")
     with np.load("out/a.png.npz") as crops:
@@ -195,10 +200,9 @@ def results(path):
     return list(map(json.loads, Path(path).read_bytes().splitlines()))
 
 
-def test_each_line_of_text_gives_a_line_of_json(command):
+def test_each_line_that_is_not_blank_gives_a_line_of_json(command):
     command("apply", text.WhitespaceTokenizer(), "lines.txt", "out.jsonl")
-    blank = text.WhitespaceTokenizer()("").tolist()
-    assert results("out.jsonl") == [["spores", "drift"], blank, ["孢子"]]
+    assert results("out.jsonl") == [["spores", "drift"], ["孢子"]]
     assert not list(Path().glob(".*"))
 
 

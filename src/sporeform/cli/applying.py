@@ -195,14 +195,17 @@ def _apply_to_text(recipe: media.Recipe, arguments: argparse.Namespace) -> list[
             unreadable.append(error)
 
     def work(first: Array, block: Array) -> _Outcome:
-        part, lines = parts / job / str(first), block.tobytes().decode().split("\n")[:-1]
+        part, numbered = (
+            parts / job / str(first),
+            enumerate(block.tobytes().split(b"\n"), int(first)),
+        )
+        lines = [(number, line.decode()) for number, line in numbered if line.strip()]
         # A part is a line that lists its failures, and then its results.
         if part.exists():
             with part.open("rb") as file:
                 failures = json.loads(file.readline())
             return _Outcome(len(block), 0, len(lines) - len(failures), failures)
-        numbered = enumerate(lines, int(first))
-        content, failures = _convert_lines(recipe, numbered, Stream(arguments.seed), source)
+        content, failures = _convert_lines(recipe, lines, Stream(arguments.seed), source)
         write_whole(str(part), json.dumps(failures).encode() + b"\n" + content)
         return _Outcome(len(block), len(lines) - len(failures), 0, tuple(failures))
 
