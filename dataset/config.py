@@ -67,7 +67,11 @@ def load(file: str | os.PathLike[str]) -> None:
     import json
 
     with open(file, encoding="utf-8-sig") as stream:
-        settings = rules.require("load", os.fspath(file), json.load(stream), rules.Instance(dict))
+        try:
+            settings = json.load(stream)
+        except ValueError as error:
+            raise ValueError(f"load: {os.fspath(file)} is not JSON in UTF-8: {error}") from None
+    rules.require("load", os.fspath(file), settings, rules.Instance(dict))
     if "seed" in settings:
         set_seed(settings["seed"])
     if "numParallelWorkers" in settings:

@@ -24,6 +24,18 @@ _FREQUENCIES = rules.Where(
 )
 
 
+def _without_spare_blanks(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Of the blank lines that end a file, keep only the first, which is a token in MindSpore."""
+    spare, after_blank = [], False
+    for number, line in lines:
+        if after_blank and not line:
+            spare.append((number, line))
+            continue
+        yield from spare
+        yield number, line
+        spare, after_blank = [], not line
+
+
 def column_texts(owner: str, dataset: Any, columns: Sequence[str] | None) -> Iterator[list[str]]:
     """Yield the strings of each row's value in each of these columns, or in all."""
     if not hasattr(dataset, "create_dict_iterator"):
@@ -124,7 +136,7 @@ class Vocab:
         special = _special_tokens(owner, special_tokens, special_first)
         cut = re.compile(f"[{re.escape(delimiter)}]").split if delimiter else None
         lines = dict.fromkeys(special, 0)
-        for number, line in textfiles.lines(owner, path):
+        for number, line in _without_spare_blanks(textfiles.lines(owner, path)):
             word = cut(line, 1)[0] if cut else line
             if (earlier := lines.setdefault(word, number)) != number:
                 where = f"in line {earlier}" if earlier else "a special token"

@@ -40,7 +40,7 @@ def _converted(kind: type, fields: Sequence[str]) -> Column:
 
 
 class CSVDataset(FileSource):
-    """One scalar for each field of UTF-8 CSV files, which are streamed. Blank lines are skipped.
+    """One scalar for each field of UTF-8 CSV files, which are streamed. Blank rows are skipped.
 
     Args:
         dataset_files: A path or a glob, or a list of them. The files are taken in sorted order.
@@ -106,7 +106,8 @@ class CSVDataset(FileSource):
         try:
             for fields in reader:
                 line = reader.line_num
-                if len(fields) > 1 or (fields and not fields[0].isspace()):
+                # Spreadsheets save a blank row as delimiters alone.
+                if any(fields) if len(fields) != 1 else not fields[0].isspace():
                     if blocks > 1 and records:
                         yield records
                         blocks, records = 1, []
@@ -123,7 +124,11 @@ class CSVDataset(FileSource):
             raise RuntimeError(f"{self._name}: {self.dataset_files[0]} has no line of column names")
         path, line, names = first
         if len(set(names)) < len(names):
-            raise textfiles.error(self._name, path, line, f"column names must differ, got {names}")
+            message = f"column names must differ, got {names}; remove any title above them"
+            raise textfiles.error(self._name, path, line, message)
+        if len(names) == 1 and (others := sorted(set(names[0]) & set(",;\t") - {self._delimiter})):
+            message = f"{names[0]!r} would be one column; give field_delim={others[0]!r}"
+            raise textfiles.error(self._name, path, line, message)
         return tuple(names)
 
     def _names(self) -> tuple[str, ...]:
@@ -131,7 +136,8 @@ class CSVDataset(FileSource):
         if len(self._kinds) > len(names):
             raise RuntimeError(
                 f"{self._name}: there are {len(self._kinds)} column_defaults for the columns "
-                f"{list(names)} of {self.dataset_files[0]}; is field_delim right?"
+                f"{list(names)} of {self.dataset_files[0]}; is field_delim right, and is there "
+                "no title above the names?"
             )
         return names
 
@@ -149,7 +155,7 @@ class CSVDataset(FileSource):
         if lengths := set(map(len, rows)) - {len(names)}:
             raise RuntimeError(
                 f"{self._name}: it has {lengths.pop()} field(s) for columns {list(names)}, with "
-                f"field_delim {self._delimiter!r}"
+                f"field_delim {self._delimiter!r}; is that right, and no title above the names?"
             )
         columns = []
         kinds = itertools.chain(self._kinds, itertools.repeat(str))

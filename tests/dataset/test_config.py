@@ -19,6 +19,9 @@ def test_load_reads_the_seed(tmp_path):
     (tmp_path / "c.json").write_text('{"seed": 12, "opConnectorSize": 4}')
     ds.config.load(tmp_path / "c.json")
     assert ds.config.get_seed() == 12
+    (tmp_path / "c.json").write_text('{"seed": 12,}')
+    with pytest.raises(ValueError, match="c.json is not JSON"):
+        ds.config.load(tmp_path / "c.json")
 
 
 @pytest.mark.parametrize("package", ["sporeform", "mindspore"])

@@ -26,13 +26,27 @@ CLEAN = '"a",b,c\n1,2.5,"x, ""y""\n\nz"\n-3.0,1e1,\n'
 
 
 @pytest.mark.parametrize(
-    "text", [CLEAN, "\ufeff" + CLEAN.replace("\n", "\r\n"), "\n" + CLEAN + " \n\n", CLEAN[:-1]]
+    "text", [CLEAN, "\ufeff" + CLEAN.replace("\n", "\r\n"), "\n" + CLEAN + " \n,,\n\n", CLEAN[:-1]]
 )
 def test_types_quoting_and_windows_files(read, text):
     data = read(text, column_defaults=[0, 0.0])
     assert rows(data) == [[1, 2.5, 'x, "y"\n\nz'], [-3, 10.0, ""]]
     assert (data.get_col_names(), len(data)) == (["a", "b", "c"], 2)
     assert data.output_types() == [np.int32, np.float32, np.dtype("U")]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a;b\n1;2\n", "give field_delim=';'"),
+        ("a\tb\n1\t2\n", r"give field_delim='\\t'"),
+        ("Report,,\na,b,c\n", "title above"),
+        ("Report\na,b\n", "title above"),
+    ],
+)
+def test_another_delimiter_or_a_title_is_named_as_the_cause(read, text, cause):
+    with pytest.raises(RuntimeError, match=cause):
+        rows(read(text))
 
 
 def test_given_names_make_the_first_line_data(read):

@@ -13,6 +13,12 @@ def test_file_lines_are_numbered(write, windows):
     assert vocab.vocab() == {"[PAD]": 0, "[UNK]": 1, "hello": 2, "world": 3}
 
 
+def test_blank_lines_may_repeat_only_at_the_end_of_a_file(write):
+    assert Vocab.from_file(write("a\nb\n\n\n\n")).vocab() == {"a": 0, "b": 1, "": 2}
+    with pytest.raises(RuntimeError, match="line 3: '' is already in line 2"):
+        Vocab.from_file(write("a\n\n\nb\n"))
+
+
 def test_file_tokens_end_at_any_delimiter_and_are_not_trimmed(write):
     path = write("a,1\nb ;2\n\nc\u2028d\nunread\n")
     vocab = Vocab.from_file(path, ";,", 4, ["<s>"], special_first=False)
