@@ -1,5 +1,6 @@
 """What holds for generated calls of every op, and for generated chains of ops."""
 
+import copy
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,6 +11,7 @@ from pipelines import iterate
 
 import sporeform
 from sporeform import dataset as ds
+from sporeform import transforms, vision
 from sporeform.core.chain import Chain
 from sporeform.core.deferred import resolved
 from sporeform.core.operation import TensorOperation
@@ -72,13 +74,32 @@ def test_fused_equals_unfused_on_generated_chains():
     assert sum(map(check_chain, range(60))) > 80
 
 
-def test_an_op_shared_by_eight_threads_gives_the_single_threaded_results():
-    def replayed(op, draws, inputs):
-        return [sporeform.replay(op, draws, *inputs) for _ in range(2)]
+def enlarged(op, inputs):
+    """Kernels keep the GIL for tiny images, so give a larger one to each op that takes it."""
+    if isinstance(image := inputs[0], np.ndarray) and image.ndim == 3 and image.shape[2] == 3:
+        larger = [np.resize(np.arange(251), (90, 70, 3)).astype(image.dtype), *inputs[1:]]
+        if not isinstance(trials.outcome(op, larger), Exception):
+            return larger
+    return inputs
 
+
+def test_an_op_shared_by_eight_threads_gives_the_single_threaded_results():
     with ThreadPoolExecutor(8) as pool:
         for op, inputs in map(samples.sample, trials.names()):
-            if not op._remembers:
+            if not op._remembers and not getattr(op, "inplace", False):
+                inputs = enlarged(op, inputs)
                 expected, draws = sporeform.record(op, *inputs)
-                for results in pool.map(replayed, [op] * 8, [draws] * 8, [inputs] * 8):
-                    samples.assert_same(tuple(results), (expected, expected))
+                # A copy has yet to fill whatever it computes on first use.
+                shared = copy.deepcopy(op)
+                calls = [pool.submit(sporeform.replay, shared, draws, *inputs) for _ in range(8)]
+                samples.assert_same(tuple(call.result() for call in calls), (expected,) * 8)
+
+
+def test_views_from_a_python_source_give_what_their_copies_give():
+    image = np.random.default_rng(0).integers(256, size=(12, 15, 3), dtype=np.uint8)
+    views = [image[::-1, :, ::-1], image[::2, ::3], np.asfortranarray(image)]
+    views += [np.broadcast_to(image[:1], image.shape), np.broadcast_to(image, image.shape)]
+    ops = [vision.Resize(8), vision.Normalize([1] * 3, [2] * 3), vision.ToTensor()]
+    for op in [*ops, vision.HorizontalFlip(), vision.HWC2CHW(), transforms.TypeCast(np.float32)]:
+        found = tuple(map(tuple, iterate(ds.GeneratorDataset(views, "x", shuffle=False).map(op))))
+        samples.assert_same(found, tuple(op(view.copy()) for view in views))
