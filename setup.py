@@ -19,8 +19,12 @@ SHARED = "sporeform.core._cython_runtime"
 VARIANTS_MARK = "# sporeform: cpu-variants"
 VARIANTS = {"v3": ["-march=x86-64-v3"], "v4": ["-march=x86-64-v4", "-mavx512vbmi"]}
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+# Names a CPU variant. That one alone is built, with bounds checks and sanitizers; see tox.ini.
+CHECKED = os.environ.get("SPOREFORM_CHECKED")
+SANITIZERS = ["-O1", "-g1", "-fsanitize=address,undefined"] if CHECKED else []
+BUILD = f"build/checked-{CHECKED}" if CHECKED else "build"
 DIRECTIVES = {
-    "boundscheck": bool(os.environ.get("SPOREFORM_CHECKED")),
+    "boundscheck": bool(CHECKED),
     "wraparound": False,
     "cdivision": True,
     "initializedcheck": False,
@@ -35,7 +39,7 @@ def files(pattern):
 
 def stage_pxd():
     """Cython resolves cimports by folder, so mirror the headers under their real names."""
-    root = Path("build/pxd")
+    root = Path(BUILD, "pxd")
     shutil.rmtree(root, ignore_errors=True)
     for path in files("*.pxd"):
         target = root / "sporeform" / path
@@ -51,7 +55,8 @@ def extension(name, sources, flags=(), depends=()):
         depends=list(depends),
         include_dirs=[numpy.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
-        extra_compile_args=[*FLAGS, *flags],
+        extra_compile_args=[*FLAGS, *SANITIZERS, *flags],
+        extra_link_args=SANITIZERS,
     )
 
 
@@ -70,13 +75,17 @@ def extensions():
     sources = {".".join(("sporeform", *p.with_suffix("").parts)): p for p in files("*.pyx")}
     kernels = cythonize(
         [extension(SHARED, []), *(extension(name, [path]) for name, path in sources.items())],
-        build_dir="build/cython",
+        build_dir=f"{BUILD}/cython",
         include_path=[stage_pxd()],
         compiler_directives=DIRECTIVES,
         shared_utility_qualified_name=SHARED,
     )
     hot = {name for name, path in sources.items() if VARIANTS_MARK in path.read_text("utf-8")}
     levels = VARIANTS if platform.machine() == "x86_64" else {}
+    if CHECKED:
+        for kernel in kernels:
+            kernel.extra_compile_args += levels.get(CHECKED, []) if kernel.name in hot else []
+        return kernels
     return kernels + [variant(k, level) for k in kernels if k.name in hot for level in levels]
 
 
@@ -112,5 +121,5 @@ setup(
     include_package_data=False,
     ext_modules=extensions(),
     cmdclass={"build_py": BuildPy, "build_ext": BuildExt},
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
 )
