@@ -5,7 +5,6 @@ All of them raise `Undecodable` for a bad file, and print nothing.
 
 import io
 import re
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -25,6 +24,7 @@ from sporeform.vision._formats import (
 )
 from sporeform.vision._pillow import from_pil, to_pil
 from sporeform.vision._png import PngFile
+from sporeform.vision._tiff import BITS, TiffFile
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -35,7 +35,7 @@ _SEGMENT = re.compile(b"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
 #: The chunks of a PNG file that later steps may look for in a PIL image's `info`.
 _PILLOW_INFO = {b"eXIf", b"iCCP", b"tRNS"}
 _START_OF_SCAN, _APP1 = 0xDA, 0xE1
-_ORIENTATION_TAG, _BITS_TAG, _COMPRESSION_TAG = 0x0112, 0x0102, 0x0103
+_ORIENTATION_TAG = 0x0112
 
 
 def decode(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array:
@@ -48,8 +48,10 @@ def decode(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array:
         return PngFile(data).pixels(mode)
     if name in ("GIF", "WebP"):
         raise Undecodable(f"this is a {name} file, which only Decode(to_pil=True) reads")
-    if name == "TIFF" and _is_compressed(data) and (pixels := _plain_tiff(data)) is not None:
-        return _in_mode(pixels, mode)
+    if name == "TIFF" and (file := TiffFile(data)).is_compressed():
+        pixels = file.lzw_pixels()
+        if pixels is not None or (pixels := _plain_tiff(data)) is not None:
+            return _in_mode(pixels, mode)
     return _by_opencv(data, mode)
 
 
@@ -197,18 +199,6 @@ def _opened(data: Array) -> Iterator["Image"]:
             raise damaged(data) from None
 
 
-def _is_compressed(tiff: Array) -> bool:
-    """Return False only if the first directory of a TIFF file says that it is not."""
-    order = "<" if tiff[0] == ord("I") else ">"
-    with suppress(struct.error):
-        version, start = struct.unpack_from(f"{order}HI", tiff.data, 2)
-        (count,) = struct.unpack_from(f"{order}H", tiff.data, start)
-        entries = tiff.data[start + 2 : start + 2 + 12 * count]
-        uncompressed = (_COMPRESSION_TAG, 1)
-        return version != 42 or uncompressed not in struct.iter_unpack(f"{order}H6xH2x", entries)
-    return True
-
-
 def _plain_tiff(data: Array) -> Array | None:
     """Return 8-bit grey or RGB pixels; only check others, since OpenCV overlooks damaged strips."""
     opened = False
@@ -216,7 +206,7 @@ def _plain_tiff(data: Array) -> Array | None:
         with _opened(data) as image:
             opened = True
             image.load()
-            if image.mode in ("L", "RGB") and set(image.tag_v2[_BITS_TAG]) == {8}:  # type: ignore[attr-defined]
+            if image.mode in ("L", "RGB") and set(image.tag_v2[BITS]) == {8}:  # type: ignore[attr-defined]
                 return np.atleast_3d(from_pil(image))
     except Undecodable:
         # OpenCV reads sample types and sizes that Pillow does not open.
