@@ -42,16 +42,15 @@ class _WithBoxes(GeometricOperation):
 
     _kind = Kind.NATIVE
     _columns: ClassVar[int | None] = 2
-    _each_column = False
 
-    def _accept_columns(self, values: Values) -> Values:
+    def _run(self, values: Values, rng: Stream) -> Values:
+        if len(values) != 2:
+            raise self._error(f"takes 2 column(s), got {len(values)}")
         image = self._accept(values[0])
         boxes = _checked(self, self._as_array(values[1]), image.height, image.width)
-        return (Scene([image], (boxes,)),)
-
-    def _apply(self, *scene_then_draw: Any, **unused: Any) -> Any:
-        scene = super()._apply(*scene_then_draw)
-        return scene.images[0], scene.coordinates[0].array()
+        scene = Scene([image], (boxes,))
+        scene = self._apply(scene, rng.draw(self, scene)) if self._random else self._apply(scene)
+        return scene.images[0], boxes.array()
 
     def _to_user(self, outputs: Values, inputs: Values) -> Any:
         return outputs[0].array(), outputs[1]

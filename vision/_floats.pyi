@@ -12,7 +12,7 @@ def mix_rows(
     own: Array,
     others: Array,
     partners: Sequence[int] | Array,
-    weights: Sequence[float],
+    weights: Sequence[float] | Array,
     dtype: np.dtype[Any],
 ) -> Array:
     """Return rows ``weights[i] * own[i] + (1 - weights[i]) * others[partners[i]]``.

@@ -11,6 +11,7 @@ from sporeform.core.streams import Stream
 from sporeform.vision._base import CV_DTYPES, EXTENT, FLOAT32, UINT8, ImageTensorOperation
 from sporeform.vision._color_spaces import OnArrays
 from sporeform.vision._floats import mix_rows
+from sporeform.vision._rectangles import draw_patches, paste_patches
 from sporeform.vision._retouching import saturated
 from sporeform.vision.utils import ImageBatchFormat
 
@@ -22,14 +23,19 @@ class _BatchMixing(ImageTensorOperation):
     """Takes a batch of images and their one-hot labels."""
 
     _columns = 2
+    _channel_axes: tuple[int, ...] = (3, 1)
 
-    def _channel_axes(self) -> tuple[int, ...]:
-        raise NotImplementedError
+    def _to_user(self, outputs: Values, inputs: Values) -> Values:
+        return outputs
 
     def _accept_columns(self, values: Values) -> Values:
-        images, labels = map(self._as_array, values)
-        axes, shape = self._channel_axes(), images.shape
-        if len(shape) != 4 or 0 in shape or {shape[axes[0]], shape[axes[-1]]}.isdisjoint((1, 3)):
+        images, labels = self._as_array(values[0]), self._as_array(values[1])
+        axes, shape = self._channel_axes, images.shape
+        if (
+            len(shape) != 4
+            or 0 in shape
+            or not (shape[axes[0]] in (1, 3) or shape[axes[-1]] in (1, 3))
+        ):
             wanted = " or ".join("(N, C, H, W)" if i == 1 else "(N, H, W, C)" for i in axes)
             raise self._error(f"takes {wanted} with 1 or 3 channels, got shape {images.shape}")
         if labels.ndim not in (2, 3) or len(labels) != len(images):
@@ -60,9 +66,6 @@ class MixUpBatch(_BatchMixing):
     alpha: Annotated[float, _ALPHA] = 1.0
 
     _dtypes = CV_DTYPES
-
-    def _channel_axes(self) -> tuple[int, ...]:
-        return 3, 1
 
     def _draw(self, images: Array, labels: Array, rng: Stream) -> list[Any]:
         """Return the weight of each image itself, and the partners."""
@@ -98,43 +101,16 @@ class CutMixBatch(_BatchMixing):
     alpha: Annotated[float, _ALPHA] = 1.0
     prob: Annotated[float, rules.PROBABILITY] = 1.0
 
-    def _channel_axes(self) -> tuple[int, ...]:
-        return (3,) if self.image_batch_format is ImageBatchFormat.NHWC else (1,)
-
-    def _as_nhwc(self, images: Array) -> Array:
+    def _prepare(self) -> None:
         is_nhwc = self.image_batch_format is ImageBatchFormat.NHWC
-        return images if is_nhwc else images.transpose(0, 2, 3, 1)
+        self._channel_axes, self._row_axis = ((3,), 1) if is_nhwc else ((1,), 2)
 
     def _draw(self, images: Array, labels: Array, rng: Stream) -> list[list[int]]:
-        """Return partner, top, bottom, left and right for each image; the box may be empty."""
-
-        def span(length: int, share: float) -> tuple[int, int]:
-            centre, reach = rng.integer(0, length), int(length * share) // 2
-            start, stop = centre - reach if centre > reach else 0, centre + reach
-            # As in MindSpore, only a box of one pixel can reach the last one.
-            if start >= length - 1:
-                return length - 1, length
-            return start, length - 1 if stop >= length else stop if reach else start + 1
-
-        count, height, width, _ = self._as_nhwc(images).shape
-        patches = []
-        for partner in rng.permutation(count).tolist():
-            if rng.chance(self.prob):
-                share = (1 - rng.beta(self.alpha)) ** 0.5
-                patches.append([partner, *span(height, share), *span(width, share)])
-            else:
-                patches.append([partner, 0, 0, 0, 0])
-        return patches
+        shape, axis = images.shape, self._row_axis
+        return draw_patches(rng, shape[0], shape[axis], shape[axis + 1], self.alpha, self.prob)
 
     def _apply(self, images: Array, labels: Array, patches: list[list[int]]) -> tuple[Array, Array]:
-        mixed = images.copy()
-        source, target = self._as_nhwc(images), self._as_nhwc(mixed)
-        area = source.shape[1] * source.shape[2]
-        partners, weights = [], []
-        for row, (partner, top, bottom, left, right) in enumerate(patches):
-            target[row, top:bottom, left:right] = source[partner, top:bottom, left:right]
-            partners.append(partner)
-            weights.append(1 - (bottom - top) * (right - left) / area)
+        mixed, partners, weights = paste_patches(images, self._row_axis, patches)
         return mixed, mix_rows(labels, labels, partners, weights, FLOAT32)
 
 

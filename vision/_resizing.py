@@ -1,6 +1,5 @@
 """Resize an image, or a window of it."""
 
-import math
 from typing import Annotated, ClassVar
 
 from sporeform.core import limits, rules
@@ -15,13 +14,10 @@ from sporeform.vision._geometry import AREA, CUBIC, LINEAR, NEAREST
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision._matrices import as_float32
 from sporeform.vision._padding import OFFSET
+from sporeform.vision._rectangles import draw_window
 from sporeform.vision.utils import Inter
 
 _POSITIVE = rules.Real(0, ends="(]")
-
-
-def _nearest(value: float) -> int:
-    return int(value + 0.5)
 
 
 def _resized(op: GeometricOperation, image: Picture, size: Size, method: Inter) -> Picture:
@@ -165,22 +161,9 @@ class RandomResizedCrop(SharedWindow, _Resizing):
     def _prepare(self) -> None:
         super()._prepare()
         self._size = pair(self.size)
-        self._log_ratio = math.log(self.ratio[0]), math.log(self.ratio[1])
 
     def _draw(self, image: Picture, rng: Stream) -> geometry.Box:
-        full_height, full_width = image.height, image.width
-        to_int = round if image.pillow else _nearest
-        for _ in range(self.max_attempts):
-            area = full_height * full_width * rng.uniform(*self.scale)
-            ratio = math.exp(rng.uniform(*self._log_ratio))
-            width = to_int(math.sqrt(area * ratio)) or 1
-            height = to_int(width / ratio) or 1
-            if height <= full_height and width <= full_width:
-                top = rng.integer(0, full_height - height)
-                return top, rng.integer(0, full_width - width), height, width
-        height = min(to_int(full_width / self.ratio[0]) or 1, full_height)
-        width = min(to_int(full_height * self.ratio[1]) or 1, full_width)
-        return to_int((full_height - height) / 2), to_int((full_width - width) / 2), height, width
+        return draw_window(rng, image, self.scale, self.ratio, self.max_attempts)
 
     def _apply(self, image: Picture, box: geometry.Box) -> Picture:
         return geometry.resize(image, box, self._size, self._method, self._error)

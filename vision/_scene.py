@@ -69,7 +69,8 @@ class Scene:
         return self._move(1, 1, top, left, top + self.height + bottom, left + self.width + right)
 
     def resize(self, box: Box, size: tuple[int, int], method: Inter, complain: Complain) -> "Scene":
-        self.images = [geometry.resize(image, box, size, method, complain) for image in self.images]
+        for i, image in enumerate(self.images):
+            self.images[i] = geometry.resize(image, box, size, method, complain)
         for mask in self.masks:
             # Interpolation aligns pixels' centres, where OpenCV's nearest aligns their corners.
             mask.resize(*box, *size, "nearest" if method is NEAREST else "central")
