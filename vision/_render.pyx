@@ -318,6 +318,8 @@ cdef void render_frame(
     if not f.y.count:
         visible = 0
     resizes = resizes and visible
+    # Short rows are sooner filled whole, and then overwritten.
+    cdef bint by_margins = padded and visible >= 1024
     cdef bint blends = resizes and plan.sampling == LINEAR
     memset(&resizer, 0, sizeof(Resizer))
     memset(&picker, 0, sizeof(Picker))
@@ -328,13 +330,18 @@ cdef void render_frame(
     while top < plan.height:
         rows = min(s.band_rows, plan.height - top)
         band = s.band if emits else out + top * s.row_bytes
-        if padded:
+        if padded and not by_margins:
             memcpy(band, s.fill_row, rows * s.row_bytes)
         for y in range(top, top if as_stored or not visible else top + rows):
             shown = (plan.height - 1 - y if f.y.flipped else y) - f.y.at
+            target = band + (y - top) * s.row_bytes
             if not 0 <= shown < f.y.count:
+                if by_margins:
+                    memcpy(target, s.fill_row, s.row_bytes)
                 continue
-            target = band + (y - top) * s.row_bytes + left * s.pixel_bytes
+            if by_margins:
+                memcpy(target, s.fill_row, left * s.pixel_bytes)
+            target += left * s.pixel_bytes
             row = src + shown * stride
             if blends:
                 row = s.row
@@ -345,6 +352,8 @@ cdef void render_frame(
                 mirror_row(s, row, target, visible)
             elif not blends:
                 memcpy(target, row, visible)
+            if by_margins:
+                memcpy(target + visible, s.fill_row, s.row_bytes - visible - left * s.pixel_bytes)
         if emits:
             row = band
             if as_stored:

@@ -13,7 +13,7 @@ from libc.string cimport memcpy
 from sporeform.vision._bicubic cimport cubic_curve
 from sporeform.vision._vectors cimport (
     LANES, WINDOW, as_floats, as_ints, dot_pairs, floats, ints, least, load, load_quarters, most,
-    pick, pick_words, splat, store, store_windows, to_floats
+    pick, pick_words, prefetch, splat, store, store_windows, to_floats
 )
 
 cnp.import_array()
@@ -142,7 +142,7 @@ cdef void narrow_bytes(const Job* job, float* out) noexcept nogil:
 
 
 cdef inline void narrow_floats(
-    const Job* job, const uint8_t* line, float* out, Py_ssize_t count
+    const Job* job, const uint8_t* line, float* out, Py_ssize_t count, Py_ssize_t ahead
 ) noexcept nogil:
     cdef Py_ssize_t vector, k, i, size = 4 * job.channels, groups = (count + 3) // 4
     cdef const Py_ssize_t* starts = job.starts
@@ -151,6 +151,8 @@ cdef inline void narrow_floats(
     cdef ints weights, first = nth_lane(0)
     cdef floats sums
     for vector in range(job.vectors):
+        if ahead:
+            prefetch(line + starts[vector * (LANES // 4)] + ahead)
         sums = as_floats(splat(0))
         for k in range(count):
             for i in range(LANES // 4):
@@ -176,7 +178,7 @@ cdef const float* narrowed_row(Job* job, Py_ssize_t y) noexcept nogil:
     if job.method == LINEAR and y + 1 < job.y.length and job.x.length >= 4 and (
         job.stride >= end - start
     ):
-        narrow_floats(job, row - MARGIN * size, out, 2)
+        narrow_floats(job, row - MARGIN * size, out, 2, job.stride)
         return out
     if job.method == AREA:
         for i in range(job.x.length * job.channels):
@@ -190,11 +192,11 @@ cdef const float* narrowed_row(Job* job, Py_ssize_t y) noexcept nogil:
         narrow_bytes(job, out)
     # A constant count unrolls the loop.
     elif job.x.count == 2:
-        narrow_floats(job, job.line, out, 2)
+        narrow_floats(job, job.line, out, 2, 0)
     elif job.x.count == 3:
-        narrow_floats(job, job.line, out, 3)
+        narrow_floats(job, job.line, out, 3, 0)
     else:
-        narrow_floats(job, job.line, out, job.x.count)
+        narrow_floats(job, job.line, out, job.x.count, 0)
     return out
 
 

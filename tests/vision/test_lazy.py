@@ -112,3 +112,12 @@ def test_fused_rows_and_blocks_equal_ops_one_by_one(shape):
             assert_same(as_array(chain.run((store[indices[key]],), Stream(key))[0]), expected[key])
         compared += 1
     assert compared > 200
+
+
+@pytest.mark.parametrize("flips", [(False, False), (True, False), (True, True)])
+def test_long_rows_get_their_margins(flips):
+    pixels = np.random.default_rng(0).integers(0, 256, (9, 400, 3), np.uint8)
+    expected = np.full((14, 412, 3), (1, 2, 3), np.uint8)
+    expected[2:11, 5:405] = pixels
+    padded = LazyImage(pixels).pad(5, 2, 7, 3, b"\1\2\3").flip(*flips)
+    assert np.array_equal(padded.array(), expected[:: 1 - 2 * flips[1], :: 1 - 2 * flips[0]])
