@@ -6,7 +6,7 @@ import numpy as np
 
 from sporeform.core import libs, rules
 from sporeform.core.deferred import Array, Deferred
-from sporeform.core.operation import Block, Kind, TensorOperation
+from sporeform.core.operation import Block, Kind, TensorOperation, shortcut
 from sporeform.core.streams import Streams
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision._pillow import from_pil
@@ -30,10 +30,22 @@ FLOAT32 = np.dtype(np.float32)
 CV_DTYPES = frozenset(map(np.dtype, ["?", "u1", "i1", "u2", "i2", "i4", "f2", "f4", "f8"]))
 NUMERIC_DTYPES = CV_DTYPES | set(map(np.dtype, ["u4", "i8", "u8"]))
 
+# A task holds its rows' half-done images, and frees them together. glibc hands such memory back to
+# the system, to be faulted in again by the next task, until it has once seen a larger block freed.
+np.empty(2**24, UINT8)
+
 
 def pair(size: Size) -> tuple[int, int]:
     """Return (height, width), where one number means a square."""
     return (size, size) if isinstance(size, int) else (size[0], size[-1])
+
+
+@shortcut
+def call_on_pil(op: Any, *inputs: Any) -> Any:
+    """A ``__call__`` that hands a PIL image straight to the op's `_on_pil`."""
+    if len(inputs) == 1 and libs.is_pil(inputs[0]):
+        return op._on_pil(inputs[0])
+    return TensorOperation.__call__(op, *inputs)
 
 
 class ImageTensorOperation(TensorOperation):

@@ -8,7 +8,7 @@ from sporeform.core import libs, rules
 from sporeform.core.deferred import Array, resolved
 from sporeform.core.operation import PyTensorOperation, operation
 from sporeform.core.streams import Stream
-from sporeform.vision._base import ImageTensorOperation
+from sporeform.vision._base import ImageTensorOperation, call_on_pil
 from sporeform.vision._floats import convert_hsv
 from sporeform.vision._pillow import from_pil, to_grey, to_pil
 from sporeform.vision._retouching import COLOR_DTYPES
@@ -74,6 +74,9 @@ class Grayscale(_OnPil):
 
     def _apply(self, image: "Image") -> "Image":
         return _grey(image, self.num_output_channels)
+
+    _on_pil = _apply
+    __call__ = call_on_pil
 
 
 @operation

@@ -230,13 +230,15 @@ def _read(owner: str, filename: FileName) -> Array:
     path = rules.require(owner, "filename", filename, _PATH)
     try:
         data = np.empty(plain_file(os.stat(path)).st_size, np.uint8)
-        with open(path, "rb", buffering=0) as file:
-            done = 0
-            while done < len(data) and (count := file.readinto(data.data[done:])):
+        handle, done = os.open(path, os.O_RDONLY), 0
+        try:
+            while done < len(data) and (count := os.readv(handle, [data.data[done:]])):
                 done += count
+        finally:
+            os.close(handle)
     except (OSError, ValueError) as error:
         raise _failure(owner, "read", path, error) from None
-    return data[:done]
+    return data if done == len(data) else data[:done]
 
 
 def _write(owner: str, filename: FileName, data: Array) -> None:

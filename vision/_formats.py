@@ -36,10 +36,8 @@ class Undecodable(Exception):
 def format_of(data: Array) -> str | None:
     """Name the format of a file from its first bytes."""
     head = data[:12].tobytes()
-    for start, name in _SIGNATURES.items():
-        if head.startswith(start):
-            return name
-    return "WebP" if head[8:] == b"WEBP" else None
+    name = _SIGNATURES.get(head[:4]) or _SIGNATURES.get(head[:3]) or _SIGNATURES.get(head[:2])
+    return name or ("WebP" if head[8:] == b"WEBP" else None)
 
 
 def damaged(data: Array) -> Undecodable:

@@ -49,9 +49,10 @@ class GeometricOperation(LazyImageOperation):
             return PilPicture(LazyImage(value) if value.layout() else value.resolve())
         if not libs.is_pil(value):
             return None
-        if 0 in value.size:
+        picture = PilPicture(value)
+        if not (picture.height and picture.width):
             raise self._error(f"takes a non-empty image, got one of size {value.size}")
-        return PilPicture(value)
+        return picture
 
     def _accept_columns(self, values: Values) -> Values:
         """Several PIL images take the array path, as in MindSpore."""

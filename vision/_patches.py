@@ -1,17 +1,20 @@
 """Cut one image into several."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from sporeform.core import rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, Kind, Values, operation
 from sporeform.core.streams import Streams
 from sporeform.vision import _geometry as geometry
-from sporeform.vision._base import SIZE, Size, pair
+from sporeform.vision._base import SIZE, Size, call_on_pil, pair
 from sporeform.vision._geometric import GeometricOperation
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision._pil_picture import PilPicture
 from sporeform.vision.utils import SliceMode
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 class Splitting(GeometricOperation):
@@ -42,15 +45,22 @@ class FiveCrop(Splitting):
     size: Annotated[Size, SIZE]
 
     _kind = Kind.PYTHON
+    __call__ = call_on_pil
 
-    def _apply(self, picture: PilPicture) -> tuple[object, ...]:
-        image, (height, width) = picture.resolve(), pair(self.size)
-        down, across = image.size[1] - height, image.size[0] - width
+    def _prepare(self) -> None:
+        self._size = pair(self.size)
+
+    def _apply(self, picture: PilPicture) -> tuple["Image", ...]:
+        return self._on_pil(picture.resolve())
+
+    def _on_pil(self, image: "Image") -> tuple["Image", ...]:
+        crop, (height, width), (full_width, full_height) = image.crop, self._size, image.size
+        down, across = full_height - height, full_width - width
         if down < 0 or across < 0:
-            raise self._size_error(picture, f"size {self.size} does not fit in")
+            raise self._size_error(self._accept(image), f"size {self.size} does not fit in")
         middle = round(across / 2), round(down / 2)
         corners = (0, 0), (across, 0), (0, down), (across, down), middle
-        return tuple([image.crop((x, y, x + width, y + height)) for x, y in corners])
+        return tuple([crop((x, y, x + width, y + height)) for x, y in corners])
 
 
 @operation
@@ -69,9 +79,9 @@ class TenCrop(FiveCrop):
 
     use_vertical_flip: bool = False
 
-    def _apply(self, picture: PilPicture) -> tuple[object, ...]:
-        first, vertically = super()._apply(picture), self.use_vertical_flip
-        return first + super()._apply(picture.flip(not vertically, vertically))
+    def _on_pil(self, image: "Image") -> tuple["Image", ...]:
+        first, vertically = super()._on_pil(image), self.use_vertical_flip
+        return first + super()._on_pil(PilPicture(image).flip(not vertically, vertically).resolve())
 
 
 @operation

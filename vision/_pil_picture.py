@@ -36,6 +36,10 @@ def _height_first(height: int, width: int, new_height: int, new_width: int) -> b
     return _pillow_version() >= (12, 2) and height > 100 * width and new_height < height
 
 
+def _size(image: "Image | LazyImage") -> tuple[int, int]:
+    return (image.width, image.height) if isinstance(image, LazyImage) else image.size
+
+
 class PilPicture(Deferred):
     """A PIL image, held either as itself or as the lazy pixels of an RGB or L image.
 
@@ -45,19 +49,12 @@ class PilPicture(Deferred):
         info: For lazy pixels, the image's `info`.
     """
 
-    __slots__ = ("_image", "_info")
+    __slots__ = ("_image", "_info", "height", "width")
     pillow = True
 
     def __init__(self, image: "Image | LazyImage", info: dict[Any, Any] | None = None) -> None:
         self._image, self._info = image, info
-
-    @property
-    def height(self) -> int:
-        return self._image.height
-
-    @property
-    def width(self) -> int:
-        return self._image.width
+        self.width, self.height = _size(image)
 
     def layout(self) -> tuple[tuple[int, ...], np.dtype[Any]] | None:
         return self._image.layout() if isinstance(self._image, LazyImage) else None
@@ -84,6 +81,7 @@ class PilPicture(Deferred):
         if not isinstance(self._image, LazyImage):
             self._info = self._image.info
         self._image = image
+        self.width, self.height = _size(image)
         return self
 
     def _colour(self, fill: Fill) -> Any:

@@ -117,9 +117,11 @@ def from_pil(image):
     global lends_memory
     if lends_memory is None:
         lends_memory = int(libs.Image.__version__.partition(".")[0]) >= 12
+    cdef Py_ssize_t width, height
+    width, height = image.size
     # With another alignment, which users can set, rows would lie apart.
     if not (
-        lends_memory and image.mode == "RGB" and 0 not in image.size
+        lends_memory and image.mode == "RGB" and width and height
         and libs.Image.core.get_alignment() == 1
     ):
         return np.array(image)
@@ -128,7 +130,6 @@ def from_pil(image):
     except ValueError:  # A large image lies in several blocks.
         return np.array(image)
     cdef ArrowArray* pixels = <ArrowArray*>PyCapsule_GetPointer(loan, "arrow_array")
-    cdef Py_ssize_t width = image.size[0], height = image.size[1]
     if pixels.n_children != 1 or pixels.children[0].length != 4 * height * width:
         return np.array(image)
     return repacked(pixels.children[0].buffers[1], height, width, 3)

@@ -55,8 +55,8 @@ class PngFile:
         check_size(self.height, self.width)
 
     def _find_chunks(self, file: memoryview) -> None:
-        start = 8
-        while start + 12 <= len(file):
+        start, last = 8, len(file) - 12
+        while start <= last:
             length, name = _CHUNK_START.unpack_from(file, start)
             end = start + 8 + length
             if name == b"IEND":
