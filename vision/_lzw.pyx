@@ -24,7 +24,7 @@ cdef bint expand_codes(
     cdef size_t bit = 0, width = 9, known = FIRST_STRING, at, code, length
     cdef uint32_t window
     cdef const uint8_t* string
-    for code in range(CLEAR):
+    for code in range(256):
         strings[code], lengths[code] = &LEVELS[code], 1
     while out < end:
         if bit + width > 8 * size or known == MAX_CODES:

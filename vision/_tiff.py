@@ -5,7 +5,7 @@ import struct
 import numpy as np
 
 from sporeform.core.deferred import Array
-from sporeform.vision._formats import MAX_PIXELS
+from sporeform.core.limits import MAX_SIZE
 from sporeform.vision._lzw import expand_strip
 
 BITS, _COMPRESSION, _COLOURS, _SAMPLES, _PREDICTOR = 258, 259, 262, 277, 317
@@ -66,7 +66,7 @@ class TiffFile:
             strips = list(zip(tops, values(_STRIP_STARTS, 0), sizes, strict=True))
         except ValueError:
             return None
-        stored, most = sum(sizes), min(MAX_PIXELS, _MAX_RATIO * len(self._data))
+        stored, most = sum(sizes), min(MAX_SIZE, _MAX_RATIO * len(self._data))
         if not 0 < height * width <= most or stored > len(self._data) or predictor not in (1, 2):
             return None
         pixels = np.empty((height, width, channels), np.uint8)
