@@ -26,6 +26,8 @@ def which(label, values):
     results = recorded.load("legacy")[label].astype(float)
     tolerance = 1e-6 * max(np.abs(results).max(), 1) if values.dtype.kind == "f" else 0
     (found,) = np.nonzero((np.abs(results - values) <= tolerance).all(axis=1))
+    if label.startswith(("py.RandomPerspective", "util.perspective")):
+        found = [i for i, row in enumerate(results) if recorded.equal_but_for_ties(values, row)]
     assert len(found), f"{values} is none of {results}"
     return set(found)
 

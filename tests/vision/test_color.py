@@ -136,7 +136,7 @@ def test_integer_draws_include_both_limits():
 
 def test_lighting_adds_gaussian_noise_along_the_principal_axes():
     op = vision.RandomLighting(0.3)
-    assert stats.kstest(np.ravel(draws(op)), "norm", (0, 0.3)).pvalue > 0.001
+    assert stats.kstest(np.ravel(draws(op)) / 0.3, "norm").pvalue > 0.001
     axes = [[-0.5675, 0.7192, 0.4009], [-0.5808, -0.0045, -0.8140], [-0.5836, -0.6948, 0.4203]]
     weights = [0.5, -2, 3]
     exact = (photo() + axes @ np.multiply(weights, [55.46, 4.794, 1.148])).clip(0, 255)

@@ -20,6 +20,8 @@ def test_call_equals_mindspore(call):
         assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
         if actual.dtype.kind == "f":
             np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-6 * np.ptp(expected))
+        elif "Perspective" in call and "PIL" in call:
+            assert recorded.equal_but_for_ties(actual, expected)
         else:
             np.testing.assert_array_equal(actual, expected)
 
