@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 TESTS = Path(__file__).parent
-CHOSEN = ["core", "transforms", "vision", "text", "audio", "fuzz", "test_odd_calls.py"]
-CHOSEN += ["dataset/records/test_reader.py", "dataset/test_generator.py"]
+CHOSEN = ["transforms", "vision", "text", "audio", "fuzz", "test_odd_calls.py"]
+CHOSEN += ["core/test_streams.py", "dataset/records/test_reader.py", "dataset/test_generator.py"]
 
 
 def library(name):
