@@ -6,7 +6,8 @@ from libc.string cimport memcpy
 from sporeform.vision._bicubic cimport Cubic, cubic_sums
 from sporeform.vision._vectors cimport (
     LANES, WINDOW, any_set, below, dot_bytes, dot_pairs, gather, gather_pairs, ints, least, load,
-    narrow, pick, pick_from_patch, prefetch, shift_down, splat, store_quarters, store_windows
+    narrow, pick, pick_from_patch, prefetch, shift_down, splat, store, store_quarters,
+    store_windows
 )
 
 
@@ -154,7 +155,12 @@ cdef inline void sample_words(const Source* source, Places places, uint8_t* out)
         else:
             pixels = nearest(&s, load(&places.xs[i]), load(&places.ys[i]))
         done = i * s.pixel_bytes
-        if done + 4 * LANES <= size:
+        if LANES == 4 and done + 4 * LANES <= size:
+            # Without a shuffle of bytes, each pixel overwrites what the one before has to spare.
+            store(pixels, spare)
+            for i in range(LANES):
+                memcpy(out + done + i * s.pixel_bytes, spare + 4 * i, 4)
+        elif done + 4 * LANES <= size:
             store_windows(pick(pixels, packing), out + done, step)
         else:
             store_windows(pick(pixels, packing), spare, step)
@@ -241,18 +247,17 @@ cdef inline void sample_tiles(
 
 
 cdef inline void blend_floats(
-    const uint8_t** corners, int fine_x, int fine_y, float* out, Py_ssize_t count
+    const uint8_t** corners, const float* weights, float* out, Py_ssize_t count
 ) noexcept nogil:
-    cdef float right = (fine_x & 31) * <float>0.03125, lower = (fine_y & 31) * <float>0.03125
-    cdef float one = 1, left = one - right, upper = one - lower
+    """The four corners' weights lie `STRIP` apart."""
     cdef float[4] sums
     cdef Py_ssize_t i
     for i in range(count):
         sums[i] = (
-            (<const float*>corners[0])[i] * (upper * left)
-            + (<const float*>corners[1])[i] * (upper * right)
-            + (<const float*>corners[2])[i] * (lower * left)
-            + (<const float*>corners[3])[i] * (lower * right)
+            (<const float*>corners[0])[i] * weights[0]
+            + (<const float*>corners[1])[i] * weights[STRIP]
+            + (<const float*>corners[2])[i] * weights[2 * STRIP]
+            + (<const float*>corners[3])[i] * weights[3 * STRIP]
         )
     memcpy(out, sums, 4 * count)
 
@@ -264,21 +269,28 @@ cdef inline void sample_floats(const Source* source, Places places, uint8_t* out
     cdef const uint8_t* corners[4]
     cdef Py_ssize_t i, k, at, size = s.pixel_bytes, last = s.frame_bytes - s.stride - size - 16
     cdef int x, y
+    cdef float weights[4 * STRIP]
+    cdef float right, lower, one = 1, step = 1.0 / 32
+    for i in range(places.count):
+        right, lower = (places.xs[i] & 31) * step, (places.ys[i] & 31) * step
+        weights[i], weights[STRIP + i] = (one - lower) * (one - right), (one - lower) * right
+        weights[2 * STRIP + i], weights[3 * STRIP + i] = lower * (one - right), lower * right
     for i in range(places.count):
         x, y = places.xs[i] >> FRACTION_BITS, places.ys[i] >> FRACTION_BITS
         at = y * s.stride + x * size
+        prefetch(out + i * size)
         if 0 <= x < s.width - 1 and 0 <= y < s.height - 1 and at <= last:
             for k in range(4):
                 corners[k] = s.pixels + at + (k >> 1) * s.stride + (k & 1) * size
             prefetch(corners[2] + 4 * s.stride + 64)
             # Four channels make one vector; the next pixel overwrites any that are spare.
-            blend_floats(corners, places.xs[i], places.ys[i], <float*>(row + i * size), 4)
+            blend_floats(corners, &weights[i], <float*>(row + i * size), 4)
         elif -1 <= x < s.width and -1 <= y < s.height:
             for k in range(4):
                 corners[k] = s.fill
                 if 0 <= x + (k & 1) < s.width and 0 <= y + (k >> 1) < s.height:
                     corners[k] = s.pixels + at + (k >> 1) * s.stride + (k & 1) * size
-            blend_floats(corners, places.xs[i], places.ys[i], <float*>(row + i * size), size // 4)
+            blend_floats(corners, &weights[i], <float*>(row + i * size), size // 4)
         else:
             memcpy(row + i * size, source.fill_row, 16)
     memcpy(out, row, places.count * size)

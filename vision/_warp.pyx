@@ -5,6 +5,7 @@ Later versions place samples in floating point, and so give other pixels than Mi
 """
 
 cimport numpy as cnp
+from libc.math cimport INFINITY, copysign, fabs
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
 from libc.string cimport memcpy
 
@@ -40,12 +41,21 @@ cdef struct Map:
     int32_t ys[4 * STRIP]
 
 
-cdef inline int32_t to_fixed(double value) noexcept nogil:
-    """Round half to even. The limits leave room to add two results, and also catch NaN."""
+cdef inline int32_t rounded(double value) noexcept nogil:
+    """Round half to even."""
     cdef double shifter = 6755399441055744.0
-    value = value if value < 1e9 else 1e9
-    value = value if value > -1e9 else -1e9
     return <int32_t>((value + shifter) - shifter)
+
+
+cdef inline int32_t to_fixed(double value) noexcept nogil:
+    """The limits leave room to add two results, and also catch NaN."""
+    value = value if value < 1e9 else 1e9
+    return rounded(value if value > -1e9 else -1e9)
+
+
+cdef inline int32_t to_place(double value) noexcept nogil:
+    """Like `to_fixed`, but NaN gives either limit. GCC vectorises this form without AVX-512."""
+    return rounded(value if fabs(value) < 1e9 else copysign(1e9, value))
 
 
 cdef start_map(Map* map, tuple matrix, int bits, Py_ssize_t height, Py_ssize_t width):
@@ -126,9 +136,9 @@ cdef void project(Map* map, const double* given_rows) noexcept nogil:
             start, rest, y = map.starts[i], map.rests[i], rows[lane]
             k = m[6] * start + m[7] * y + m[8] + m[6] * rest
             # On the horizon, OpenCV takes the first pixel.
-            k = (unit if k else 0) / (k + (0.0 if k else 1.0))
-            map.xs[i] = to_fixed((m[0] * start + m[1] * y + m[2] + m[0] * rest) * k)
-            map.ys[i] = to_fixed((m[3] * start + m[4] * y + m[5] + m[3] * rest) * k)
+            k = unit / (k if k else copysign(INFINITY, k))
+            map.xs[i] = to_place((m[0] * start + m[1] * y + m[2] + m[0] * rest) * k)
+            map.ys[i] = to_place((m[3] * start + m[4] * y + m[5] + m[3] * rest) * k)
 
 
 cdef void sample(const Source* s, Places places, uint8_t* out) noexcept nogil:
