@@ -3,8 +3,7 @@
     python benchmarks/pipelines.py PHOTOS [--only train cifar] [--loaders sporeform dali]
 
 PHOTOS holds one folder of JPEG files per class. Each loader runs in a process of its own, one after
-another. A peer's figure is its best epoch, whether first or later. SPOREFORM_ISA=v3 times our AVX2
-variant.
+another. A peer's figure is its best epoch, whether first or later.
 """
 
 import argparse
@@ -90,10 +89,10 @@ def time_epochs(loader, pipeline, folder, workers, epochs):
     print(json.dumps(found))
 
 
-def measure(loader, pipeline, folder, workers, epochs=EPOCHS):
+def measure(loader, pipeline, folder, workers, epochs=EPOCHS, **variables):
     """Return each epoch's seconds per image and peak megabytes, from a new process."""
     command = [sys.executable, __file__, "--child", loader, pipeline, folder, workers, epochs]
-    environment = {**os.environ, "NO_ALBUMENTATIONS_UPDATE": "1"}
+    environment = {**os.environ, "NO_ALBUMENTATIONS_UPDATE": "1", **variables}
     done = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{loader} failed on {pipeline}:\n{done.stderr}")
@@ -124,6 +123,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--loaders", nargs="+", choices=LOADERS, default=list(LOADERS))
     parser.add_argument("--workers", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--avx2", action="store_true", help="also our AVX2 variant")
     parser.add_argument("--costs", action="store_true", help="also scaling, memory and imports")
     arguments = parser.parse_args()
     results = {}
@@ -143,9 +143,15 @@ def main():
                 for loader in arguments.loaders
             }
             best = {loader: epochs.min() for loader, epochs in times.items()}
-            results[f"{name}, later epochs"] = best
-            if kind != "cifar":
-                results[f"{name}, first epoch"] = best | {OURS: times[OURS][0]}
+            ours = {name: times[OURS]}
+            if arguments.avx2:
+                ours[f"{name}, AVX2"] = measure(
+                    OURS, pipeline, folder(kind), arguments.workers, SPOREFORM_ISA="v3"
+                )[0]
+            for label, epochs in ours.items():
+                results[f"{label}, later epochs"] = best | {OURS: epochs[1:].min()}
+                if kind != "cifar":
+                    results[f"{label}, first epoch"] = best | {OURS: epochs[0]}
         report(results)
         if arguments.costs:
             report_costs(folder("photos"), arguments.workers)
