@@ -53,8 +53,9 @@ def sample(name):
     names |= {"np": np, "ds": sporeform.dataset, "sporeform": sporeform}
     before = os.getcwd()
     os.chdir(FOLDER.name)
-    # A compiled shortcut would not show to the profiler.
-    call = cls.__call__ if inspect.isfunction(cls.__call__) else TensorOperation.__call__
+    # A shortcut has another name, or is compiled, and so would not show to the profiler.
+    is_plain = inspect.isfunction(cls.__call__) and cls.__call__.__name__ == "__call__"
+    call = cls.__call__ if is_plain else TensorOperation.__call__
     with (
         mock.patch.object(cls, "__call__", call),
         warnings.catch_warnings(),
