@@ -103,7 +103,11 @@ def import_seconds(module):
     script = (
         f"import time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
     )
-    return min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(15))
+    # An installed package has its bytecode, even where Python is told to write none.
+    with tempfile.TemporaryDirectory() as cache:
+        environment = {**os.environ, "PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        command = [sys.executable, "-c", script]
+        return min(float(subprocess.check_output(command, env=environment)) for _ in range(15))
 
 
 def report_costs(folder, workers):

@@ -416,7 +416,8 @@ cdef class Recipe:
     cdef void render_frames(
         self, Source source, unsigned char* out, Py_ssize_t frame_bytes, unsigned char* scratch
     ) noexcept nogil:
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, coming
+        cdef bint is_small = source.indices != NULL and source.frame_stride <= 8192
         cdef const Frame* frame
         cdef const unsigned char* first
         start_rendering(&self.plan, scratch)
@@ -427,24 +428,11 @@ cdef class Recipe:
                 + (frame.y.start + needed(&frame.y)[0]) * source.row_stride
                 + (frame.x.start + needed(&frame.x)[0]) * source.pixel_stride
             )
-            if source.indices and i + 1 < self.frames and source.frame_stride <= 8192:
-                prefetch(
-                    source.origin + source.indices[i + 1] * source.frame_stride, source.frame_stride
-                )
+            coming = source.indices[i + 1] if is_small and i + 1 < self.frames else 0
             render_frame(
-                &self.plan, frame, first, source.row_stride, out + i * frame_bytes, scratch
+                &self.plan, frame, first, source.row_stride, out + i * frame_bytes, scratch,
+                source.origin + coming * source.frame_stride, source.frame_stride * is_small
             )
-
-
-cdef extern from *:
-    void __builtin_prefetch(const void* address) nogil
-
-
-cdef inline void prefetch(const unsigned char* start, Py_ssize_t size) noexcept nogil:
-    """Small shuffled frames end before the CPU would notice that they are being read."""
-    cdef Py_ssize_t line
-    for line in range(size // 64 + 1):
-        __builtin_prefetch(start + 64 * line)
 
 
 cdef struct Source:

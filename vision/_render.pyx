@@ -129,6 +129,15 @@ cdef void start_mirroring(Scratch* s) noexcept nogil:
         s.mirror_last[(i - s.mirror_bytes) & 15] = (s.mirror[i] + s.mirror_bytes) & 15
 
 
+cdef inline void copy_row(const uint8_t* src, uint8_t* out, Py_ssize_t size) noexcept nogil:
+    """For a thumbnail's row, two overlapping moves cost less than a call."""
+    if 64 <= size <= 128:
+        memcpy(out, src, 64)
+        memcpy(out + size - 64, src + size - 64, 64)
+    else:
+        memcpy(out, src, size)
+
+
 cdef inline void mirror_row(
     const Scratch* s, const uint8_t* src, uint8_t* out, Py_ssize_t size
 ) noexcept nogil:
@@ -291,9 +300,13 @@ cdef void emit(
 
 cdef void render_frame(
     const Plan* plan, const Frame* frame, const unsigned char* src, Py_ssize_t stride,
-    unsigned char* out, unsigned char* scratch
+    unsigned char* out, unsigned char* scratch, const unsigned char* coming, Py_ssize_t coming_bytes
 ) noexcept nogil:
-    """Render one frame into `out`. `src` points at the first source pixel that is needed."""
+    """Render one frame into `out`. `src` points at the first source pixel that is needed.
+
+    `coming` is memory to fetch meanwhile: small shuffled frames end before the CPU would notice
+    that they are being read. It is asked for row by row, since a burst would stall.
+    """
     cdef const Scratch* s = <const Scratch*>scratch
     cdef Frame f = frame[0]
     cdef Resizer resizer
@@ -309,6 +322,10 @@ cdef void render_frame(
     cdef uint8_t* band
     cdef uint8_t* target
     cdef const uint8_t* row
+    cdef Py_ssize_t asked = 0, share = coming_bytes // plan.height + 1
+    while as_stored and asked < coming_bytes:
+        prefetch(coming + asked)
+        asked += 64
     if as_stored and not emits:
         memcpy(out, src, plan.height * stride)
         return
@@ -333,6 +350,9 @@ cdef void render_frame(
         if padded and not by_margins:
             memcpy(band, s.fill_row, rows * s.row_bytes)
         for y in range(top, top if as_stored or not visible else top + rows):
+            while coming_bytes and asked < (y + 1) * share:
+                prefetch(coming + asked)
+                asked += 64
             shown = (plan.height - 1 - y if f.y.flipped else y) - f.y.at
             target = band + (y - top) * s.row_bytes
             if not 0 <= shown < f.y.count:
@@ -351,7 +371,7 @@ cdef void render_frame(
             if f.x.flipped:
                 mirror_row(s, row, target, visible)
             elif not blends:
-                memcpy(target, row, visible)
+                copy_row(row, target, visible)
             if by_margins:
                 memcpy(target + visible, s.fill_row, s.row_bytes - visible - left * s.pixel_bytes)
         if emits:
