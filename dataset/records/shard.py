@@ -73,7 +73,7 @@ class Shard:
         self._addresses[header["shard_id"]] = os.path.basename(self.path)
         raws, blobs = {}, {}
         for page in header["page"] or ():
-            places = [header["header_size"], header["page_size"], *map(page.__getitem__, _PLACES)]
+            places = [header["header_size"], header["page_size"], *(page[key] for key in _PLACES)]
             if set(map(type, places)) != {int}:
                 raise ValueError("the places of its pages are not integers")
             start = header["header_size"] + page["page_id"] * header["page_size"]

@@ -49,8 +49,9 @@ def _as_column(found: Any, field: Mapping[str, Any]) -> Column:
 
 def _numbers(found: list[Any], kind: str) -> Array:
     try:
-        return np.array(found, NUMBERS[kind])
-    except (OverflowError, ValueError):
+        with np.errstate(over="raise"):
+            return np.array(found, NUMBERS[kind])
+    except (ArithmeticError, ValueError):
         raise RuntimeError(f"the row is damaged: a number does not fit {kind}") from None
 
 

@@ -90,6 +90,7 @@ def test_a_cut_off_file_is_refused_on_opening(folder, kept):
     [
         lambda header: header.pop("page_size"),
         lambda header: header.update(version="9.0"),
+        lambda header: header.update(page=[1]),
         lambda header: header.update(page_size=2**40) or header["page"][0].update(page_id="text"),
         lambda header: header.update(schema=[]),
         lambda header: header.update(shard_id=4),

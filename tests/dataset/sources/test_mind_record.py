@@ -146,6 +146,14 @@ def test_a_damaged_row_names_its_file(tmp_path):
         next(rows)
 
 
+def test_a_number_beyond_float32_names_its_row(tmp_path):
+    write(path := tmp_path / "x", [{"score": 1.5}])
+    sound, damaged = (np.array(number, ">f8").tobytes() for number in (1.5, 1e300))
+    path.write_bytes(path.read_bytes().replace(sound, damaged))
+    with pytest.raises(RuntimeError, match="row 0: .* does not fit float32"):
+        read(ds.MindDataset(path))
+
+
 def test_it_pickles_and_saves_again(nine, tmp_path):
     data = ds.MindDataset(nine, shuffle=False)
     data.save(tmp_path / "copy")
