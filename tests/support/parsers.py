@@ -15,6 +15,7 @@ import numpy as np
 import record_cases
 import samples
 import tfrecord_cases
+import trials
 from mutations import BYTES, VALUES, mutated, mutated_json
 from oddities import pick
 from pipelines import rows
@@ -170,17 +171,14 @@ def vectors(rng):
 @functools.cache
 def _saved(name):
     op, inputs = samples.sample(name)
-    with contextlib.suppress(TypeError):
-        sporeform.save(op, "sound.json")
-        return Path("sound.json").read_bytes(), inputs
-    return _saved("transforms.Slice")
+    sporeform.save(op, "sound.json")
+    return Path("sound.json").read_bytes(), inputs
 
 
 @functools.cache
 def _saved_names():
-    """Leave out ops that have no example, and those that take long to make."""
-    slow = ("Plugin", "Pipeline", "Jieba", "SentencePiece")
-    return [name for name in samples.public_ops() if not any(word in name for word in slow)]
+    """Leave out the ops that take long to make."""
+    return [name for name in trials.names() if "Jieba" not in name and "SentencePiece" not in name]
 
 
 @parser
