@@ -162,6 +162,20 @@ def test_a_forked_process_can_start_iterators_but_not_continue_one():
     assert "cannot go on in a forked process" in refusal and results == "3 1"
 
 
+def test_ctrl_c_at_the_moment_of_a_fork_does_not_reach_the_worker(monkeypatch):
+    def interrupted(fork=os.fork):
+        if pid := fork():
+            return pid
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            os._exit(1)
+        return 0
+
+    monkeypatch.setattr(os, "fork", interrupted)
+    assert firsts(numbers(2).map(lambda x: x + 1, **FORKED)) == [1, 2]
+
+
 LIVE = """
 import os, signal, sys, threading, time, sporeform.dataset as ds
 

@@ -89,6 +89,7 @@ def _serve(step: Step, ends: list[_End], parent: int) -> NoReturn:
     try:
         gc.freeze()
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         global_random.in_worker = True
         for other in set(_ends) - set(ends):
@@ -127,12 +128,17 @@ class _Worker:
             theirs.append(_End(far, memory))
         self._parent = os.getpid()
         _flush()
-        with forking.importing, warnings.catch_warnings():
-            # Python warns of other threads. Ours hold no lock that the child does not replace.
-            warnings.simplefilter("ignore", DeprecationWarning)
-            self.pid = os.fork()
-        if not self.pid:
-            _serve(step, theirs, self._parent)
+        # Until it ignores Ctrl-C, a child would raise it into its copy of the user's script.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            with forking.importing, warnings.catch_warnings():
+                # Python warns of other threads. Ours hold no lock that the child does not replace.
+                warnings.simplefilter("ignore", DeprecationWarning)
+                self.pid = os.fork()
+            if not self.pid:
+                _serve(step, theirs, self._parent)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         for end in theirs:
             end.pipe.close()
 
