@@ -2,6 +2,7 @@
 
 import atexit
 import collections
+import contextlib
 import functools
 import os
 import queue
@@ -24,6 +25,8 @@ MAX_TASK_ROWS = 1024
 MIN_JOBS_AHEAD = 3
 _TRIAL_TASKS = 4
 _EXIT_WAIT_SECONDS = 0.5
+#: A Ctrl-C that comes just before a wait, or to another thread, does not end that wait.
+_SIGNAL_SECONDS = 0.25
 
 
 class _Job:
@@ -187,7 +190,8 @@ class Executor:
                 pool.jobs.popleft()
                 pool.room.put(None)
                 return job.run, job.rows
-            pool.progress.get()
+            with contextlib.suppress(queue.Empty):
+                pool.progress.get(timeout=_SIGNAL_SECONDS)
 
 
 _threads: weakref.WeakKeyDictionary[threading.Thread, _Pool] = weakref.WeakKeyDictionary()
