@@ -213,4 +213,4 @@ def test_stuck_workers_end_with_their_script(ending):
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(script.pid, signal.SIGKILL)
-    assert errors.count("KeyboardInterrupt") == errors.count("Traceback") == (ending == "SIGINT")
+    assert errors.count("KeyboardInterrupt") == 1 if ending == "SIGINT" else not errors
