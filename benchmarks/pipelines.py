@@ -112,7 +112,8 @@ def import_seconds(module):
 
 def report_costs(folder, workers):
     """Print what has no peer: scaling, memory and import time."""
-    one, two = (measure(OURS, "train", folder, count)[0].min() for count in (1, 2))
+    turns = [[measure(OURS, "train", folder, count)[0].min() for count in (1, 2)] for _ in range(4)]
+    one, two = np.min(turns, axis=0)
     print(f"\nTwo workers against one: {one / two:.2f} times")
     peaks = measure(OURS, "train", folder, workers, 20)[1]
     print(f"Peak memory after epochs 1, 5 and 20: {peaks[[0, 4, 19]].round().tolist()} MB")
