@@ -10,8 +10,9 @@ demo: .venv/installed  ## time a training pipeline; FOLDER=photos uses your own 
 test: .venv/installed  ## run the tests on this Python
 	$(BIN)/pytest -q
 
-check: .venv/installed  ## run lint, types, and the tests on Python 3.10 to 3.13
-	$(BIN)/tox
+check: .venv/installed  ## run every tox environment; their builds share a folder, so those take turns
+	$(BIN)/tox run --notest
+	$(BIN)/tox run-parallel --parallel auto --parallel-no-spinner --skip-pkg-install
 
 docs: .venv/installed  ## write the API reference to docs/api
 	$(BIN)/python docs/write_reference.py
