@@ -1,6 +1,7 @@
 """Reuse the memory of batches that the user has let go."""
 
 import collections
+import contextlib
 import math
 import weakref
 from typing import Any
@@ -27,14 +28,22 @@ class Buffers:
         if size < _WORTH_REUSING:
             return np.empty(shape, dtype)
         # Rounding up lets batches of similar sizes share buffers. Untouched pages cost nothing.
-        capacity = 1 << size.bit_length()
-        free = self._free.setdefault(capacity, collections.deque(maxlen=_MOST_KEPT))
-        try:
-            storage = free.pop()
-        except IndexError:
-            storage = np.empty(capacity, np.uint8)
+        storage = self._take(1 << size.bit_length())
+        free = self._free.setdefault(len(storage), collections.deque(maxlen=_MOST_KEPT))
         offset = -storage.__array_interface__["data"][0] % _ALIGNMENT
         # Views keep this array alive, and not `storage` directly, thanks to the memoryview.
         lease = np.frombuffer(storage.data, dtype, count, offset)
         weakref.finalize(lease, free.append, storage).atexit = False
         return lease.reshape(shape)
+
+    def _take(self, capacity: int) -> Array:
+        """A larger buffer will do. Otherwise, as task sizes vary, each size would gather a set."""
+        for factor in 1, 2, 4, 8:
+            with contextlib.suppress(KeyError, IndexError):
+                return self._free[capacity * factor].pop()
+        # Smaller ones that lie idle have been outgrown.
+        for divisor in 2, 4, 8:
+            with contextlib.suppress(KeyError, IndexError):
+                self._free[capacity // divisor].pop()
+                break
+        return np.empty(capacity, np.uint8)
