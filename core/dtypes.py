@@ -87,7 +87,11 @@ def as_numpy(value: Any) -> np.dtype[Any]:
     """Return the NumPy dtype for a MindSpore type, a NumPy type or the name of one."""
     if value is None:
         raise TypeError("None is not an element type")
-    return np.dtype(as_mindspore(value) or ("U" if value == "string" else value))
+    try:
+        return np.dtype(as_mindspore(value) or ("U" if value == "string" else value))
+    except SyntaxError:
+        # NumPy reads a name with commas or brackets as a record's layout.
+        raise TypeError(f"{value!r} is not an element type") from None
 
 
 def from_numpy(dtype: np.dtype[Any]) -> Type:

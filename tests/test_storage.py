@@ -104,6 +104,8 @@ def nested(depth):
         (document({"array": "AAAAAAAAAAA=", "dtype": "O", "shape": [1]}), "OBJECT"),
         (document({"array": "", "dtype": "<f4", "shape": [2**40]}), "reshape"),
         (document({"op": "text.JiebaTokenizer", "arguments": {"mp_path": "x"}}), "not its path"),
+        (document({"array": "", "dtype": ",f4", "shape": [0]}), "f4"),
+        (document({"dtype": ",f4"}), "f4"),
         (document(nested(60)), "nest more than 100"),
     ],
     ids=lambda value: value[:20],

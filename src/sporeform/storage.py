@@ -148,9 +148,9 @@ def _decode(value: Any, depth: int = 0) -> Any:
         case {"type": str(name)}:
             return dtypes.from_numpy(dtypes.as_numpy(name))
         case {"array": str(encoded), "dtype": str(dtype), "shape": list(shape)}:
-            return np.frombuffer(_bytes(encoded), dtype).reshape(shape).copy()
+            return np.frombuffer(_bytes(encoded), dtypes.as_numpy(dtype)).reshape(shape).copy()
         case {"dtype": str(name)}:
-            return np.dtype(name)
+            return dtypes.as_numpy(name)
         case {"vocab": dict(ids)}:
             return text.Vocab.from_dict(ids)
         case {"sentencepiece": str(encoded)}:
