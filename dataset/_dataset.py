@@ -282,7 +282,7 @@ class Dataset:
 
         Args:
             max_bytes: The budget; rows that do not fit are computed each time. By default, a
-                quarter of the machine's memory, and at most 4 GiB.
+                quarter of the machine's or the container's memory, and at most 4 GiB.
 
         Raises:
             ValueError: After a random op, or after a batch of shuffled rows.

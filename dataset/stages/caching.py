@@ -6,7 +6,6 @@ stored row each row is, and the cache finds its rows by those.
 
 import copy
 import dataclasses
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +14,7 @@ import numpy as np
 from sporeform.core import forking, rules
 from sporeform.core.chain import Container, Function, as_operation
 from sporeform.core.deferred import Array
+from sporeform.core.memory import memory_bytes
 from sporeform.core.operation import TensorOperation, Values
 from sporeform.core.streams import Stream
 from sporeform.dataset._dataset import Dataset, Stage
@@ -121,8 +121,7 @@ class Cache(Stage):
         super().__init__(parent)
         rules.require("cache", "max_bytes", max_bytes, rules.OrNone(rules.Int(0, 2**63 - 1)))
         if max_bytes is None:
-            memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-            max_bytes = min(memory // 4, _MAX_DEFAULT_BYTES)
+            max_bytes = min(memory_bytes() // 4, _MAX_DEFAULT_BYTES)
         self._store = _Store(max_bytes)
         self._samplers = self._check()
 

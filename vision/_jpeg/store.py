@@ -2,36 +2,17 @@
 
 import functools
 import os
-from contextlib import suppress
-from pathlib import Path
 
 import xxhash
 
 from sporeform.core.deferred import Array
+from sporeform.core.memory import memory_bytes
 from sporeform.vision._jpeg.decoder import Jpeg
 
 BUDGET_VARIABLE = "SPOREFORM_JPEG_INDEX_MB"
 #: What an entry costs beside its seek points: two objects, and its share of the dictionary.
 ENTRY_BYTES = 200
 _SEED = int.from_bytes(os.urandom(8), "little")
-
-
-def memory_bytes(root: Path = Path("/")) -> int:
-    """Return the machine's memory, or the lowest limit on this process's control groups."""
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    with suppress(OSError):
-        for line in (root / "proc/self/cgroup").read_bytes().splitlines():
-            _, controllers, group = os.fsdecode(line).split(":", 2)
-            if controllers not in ("", "memory"):
-                continue
-            name = "memory.limit_in_bytes" if controllers else "memory.max"
-            path = Path(group.lstrip("/"))
-            for folder in (path, *path.parents):
-                # A container sees only some of these folders, and "max" means no limit.
-                with suppress(OSError, ValueError):
-                    file = root / "sys/fs/cgroup" / controllers / folder / name
-                    limits.append(int(file.read_bytes()))
-    return min(limits)
 
 
 class IndexStore:
