@@ -1,24 +1,65 @@
-"""Time rivals side by side, and print the results as ratios."""
+"""The rows of the benchmark, and how rivals are timed side by side."""
 
 import math
 import os
 import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-OURS = "sporeform"
+import agreement
+
+OURS, MINDSPORE = "sporeform", "MindSpore"
+#: A row is also timed against a plain copy from this many bytes up.
+LARGE_BYTES = 1 << 20
+#: A peer is called only once if it takes this long, and this many times as long as another peer.
+SLOW_SECONDS, FAR_BEHIND = 0.002, 3
+#: The environment that holds libraries' thread pools to one thread.
+ONE_THREAD = {"TOKENIZERS_PARALLELISM": "false"} | {
+    f"{name}_NUM_THREADS": "1"
+    for name in ("OMP", "OPENBLAS", "MKL", "RAYON", "NUMBA", "OPENCV_FOR_THREADS")
+}
 
 
-def one_core():
-    """Hold this process, and the thread pools of libraries imported later, to one core."""
-    for name in ("OMP", "OPENBLAS", "MKL", "RAYON", "NUMBA", "OPENCV_FOR_THREADS"):
-        os.environ[f"{name}_NUM_THREADS"] = "1"
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    if hasattr(os, "sched_setaffinity"):
-        cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, {cores[os.getpid() % len(cores)]})
+@dataclass
+class Result:
+    """What one row measured."""
+
+    #: Each rival's time per item.
+    seconds: dict[str, float]
+    #: How near each peer's output is to ours, as one of `agreement.GRADES`.
+    grades: dict[str, str] = field(default_factory=dict)
+    #: The peers whose outputs are further from ours than they should be.
+    disputes: list[str] = field(default_factory=list)
+    #: The time of a plain copy of as many bytes, for memory-bound ops on large inputs.
+    copy_seconds: float | None = None
+    #: A figure other than a time, such as a share or a size, with its unit.
+    figure: str = ""
 
 
-def race(rivals, rounds=5, seconds=0.01, clock=time.process_time):
-    """Return each callable's best time per call.
+class Row(NamedTuple):
+    """One workload, on one input, through one interface."""
+
+    name: str
+    input: str
+    interface: str
+    #: Does all of the work, so that rows which are not chosen cost nothing. None skips the row.
+    measure: Callable[[], Result | None]
+
+
+def with_peers():
+    """Tell whether peers run. The AVX2 pass times sporeform alone."""
+    return "SPOREFORM_BENCHMARK_ALONE" not in os.environ
+
+
+def pin():
+    """Hold this process to one core."""
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, {cores[os.getpid() % len(cores)]})
+
+
+def race(rivals, rounds=4, seconds=0.002, clock=time.process_time):
+    """Return each callable's best time per call. The caller has warmed them up.
 
     Rivals take turns, so that a slow spell of the machine hits them all. Each turn makes enough
     calls to last `seconds`. The default clock is the process's CPU time, which suits one core; pass
@@ -31,41 +72,55 @@ def race(rivals, rounds=5, seconds=0.01, clock=time.process_time):
             call()
         return (clock() - start) / count
 
-    counts = {}
-    for name, call in rivals.items():
-        call()
-        counts[name] = max(1, round(seconds / max(turn(call, 1), 1e-6)))
-    best = dict.fromkeys(rivals, math.inf)
+    best = {name: turn(call, 1) for name, call in rivals.items()}
+    fastest = min((spent for name, spent in best.items() if name != OURS), default=math.inf)
+    counts = {
+        name: max(1, round(seconds / max(spent, 1e-6)))
+        for name, spent in best.items()
+        if name == OURS or spent < max(SLOW_SECONDS, FAR_BEHIND * fastest)
+    }
     for _ in range(rounds):
-        for name, call in rivals.items():
-            best[name] = min(best[name], turn(call, counts[name]))
+        for name, count in counts.items():
+            best[name] = min(best[name], turn(rivals[name], count))
     return best
 
 
-def geometric_mean(ratios):
-    return math.exp(sum(map(math.log, ratios)) / len(ratios))
+def contest(calls, items=1, required="close", views=None, copied_bytes=None, **timing):
+    """Check that rivals give the same output, and time them.
 
-
-def lead(times, peer=None):
-    """Return how many times faster we are than `peer`, or than the fastest peer."""
-    others = [t for name, t in times.items() if name != OURS and peer in (None, name)]
-    return min(others) / times[OURS] if others else None
-
-
-def report(results):
-    """Print ``{workload: {rival: seconds}}`` as a Markdown table, worst ratio first."""
-    peers = list(dict.fromkeys(n for times in results.values() for n in times if n != OURS))
-    columns = [None, *peers]
-
-    def line(*cells):
-        print("| " + " | ".join(cells) + " |")
-
-    def cell(ratio):
-        return "" if ratio is None else f"{ratio:.2f}"
-
-    line("Workload", "Ours, µs", "× fastest peer", *(f"× {peer}" for peer in peers))
-    line(*["---"] * (len(columns) + 2))
-    for name, times in sorted(results.items(), key=lambda row: lead(row[1]) or math.inf):
-        line(name, f"{times[OURS] * 1e6:,.1f}", *(cell(lead(times, peer)) for peer in columns))
-    ratios = [[r for times in results.values() if (r := lead(times, peer))] for peer in columns]
-    line("Geometric mean", "", *(cell(geometric_mean(r) if r else None) for r in ratios))
+    Args:
+        calls: Each rival's function of no arguments, which returns its output. A peer that raises
+            refuses this input, and is left out.
+        items: How many images, rows or texts a call handles.
+        required: The lowest grade that passes, or a dict of it by peer, where the rest need "close".
+        views: For some rivals, a function that lays the output out like ours. It is not timed.
+        copied_bytes: For a memory-bound op, turns our output into the bytes to compare it with.
+        timing: Passed on to `race`.
+    """
+    views, result = views or {}, Result({})
+    ours, running = calls[OURS](), {OURS: calls[OURS]}
+    size = copied_bytes(ours) if copied_bytes else 0
+    ours = views[OURS](ours) if OURS in views else ours
+    for name, call in calls.items():
+        if name == OURS or not with_peers():
+            continue
+        try:
+            theirs = call()
+        except Exception:
+            result.grades[name] = agreement.REFUSED
+            continue
+        running[name] = call
+        result.grades[name] = agreement.grade(
+            ours, views[name](theirs) if name in views else theirs
+        )
+        lowest = required.get(name, "close") if isinstance(required, dict) else required
+        if agreement.GRADES.index(result.grades[name]) > agreement.GRADES.index(lowest):
+            result.disputes.append(name)
+    ours = theirs = None
+    times = race(running, **timing)
+    if size >= LARGE_BYTES:
+        # Twice, so that the op and the copy both see the machine at its best.
+        again = race({OURS: calls[OURS], "copy": np.ones(size, np.uint8).copy}, **timing)
+        times[OURS], result.copy_seconds = min(times[OURS], again[OURS]), again["copy"] / items
+    result.seconds = {name: spent / items for name, spent in times.items()}
+    return result

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from vision_cases import Case, as_float, as_pil
+from suites.vision_cases import Case, as_float, as_pil
 
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 MEAN_255, STD_255 = [255 * x for x in MEAN], [255 * x for x in STD]

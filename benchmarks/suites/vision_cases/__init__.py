@@ -1,4 +1,4 @@
-"""The rows of `benchmarks/vision.py`. Each module here has ``cases(height, width)``."""
+"""The rows of the vision suite. Each module here has ``cases(height, width)``."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ class Case:
         inputs: Turns the (H, W, 3) uint8 picture into the argument, or a tuple of arguments.
         torchvision_inputs: Likewise, where torchvision needs other arguments, passed as they are.
         mindspore: False where MindSpore cannot run the op.
+        required: How near the peers' outputs must be, as `harness.contest` takes it.
+        moves: What a memory-bound op moves, as `interfaces.Workload` takes it.
     """
 
     name: str
@@ -30,6 +32,8 @@ class Case:
     inputs: Callable = np.asarray
     torchvision_inputs: Callable | None = None
     mindspore: bool = True
+    required: str | dict = "close"
+    moves: str | None = None
 
 
 def as_pil(image):

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from vision_cases import Case, as_float
+from suites.vision_cases import Case, as_float
 
 CALLS = 28
 

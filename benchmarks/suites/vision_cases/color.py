@@ -1,6 +1,6 @@
 """The colour ops. Optional ones always fire, so that every library does the work on every call."""
 
-from vision_cases import Case, as_float, as_pil
+from suites.vision_cases import Case, as_float, as_pil
 
 
 def _functional(name, *arguments):

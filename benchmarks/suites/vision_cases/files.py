@@ -8,7 +8,7 @@ import numpy as np
 import torch
 import torchvision.io as tv
 
-from vision_cases import Case, as_pil
+from suites.vision_cases import Case, as_pil
 
 FOLDER = tempfile.TemporaryDirectory()
 PATH = os.path.join(FOLDER.name, "image")

@@ -1,0 +1,6 @@
+"""What `run.py` times. Each suite is a module whose ``rows(photos)`` yields `harness.Row`."""
+
+#: Each suite's modality, and whether it is held to one core.
+SUITES = {
+    "vision": ("vision", True),
+}
