@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import agreement
+import numpy as np
 
 OURS, MINDSPORE = "sporeform", "MindSpore"
 #: A row is also timed against a plain copy from this many bytes up.
@@ -92,7 +93,7 @@ def contest(calls, items=1, required="close", views=None, copied_bytes=None, **t
         calls: Each rival's function of no arguments, which returns its output. A peer that raises
             refuses this input, and is left out.
         items: How many images, rows or texts a call handles.
-        required: The lowest grade that passes, or a dict of it by peer, where the rest need "close".
+        required: The lowest grade that passes, or a dict of it by peer; the rest need "close".
         views: For some rivals, a function that lays the output out like ours. It is not timed.
         copied_bytes: For a memory-bound op, turns our output into the bytes to compare it with.
         timing: Passed on to `race`.

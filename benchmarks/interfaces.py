@@ -32,7 +32,7 @@ class Workload:
     """An op on one input.
 
     Attributes:
-        rivals: Builds each library's `Rival`, by name. None means that the op does not take this input.
+        rivals: Builds each library's `Rival`, by name, or None if the op refuses this input.
         required: As `harness.contest` takes it.
         moves: For a memory-bound op: "all" of its input, or only its "output", as a crop does.
         legacy: Builds our op from its legacy class, or None if it has none.
