@@ -37,6 +37,12 @@ class Result:
     #: A figure other than a time, such as a share or a size, with its unit.
     figure: str = ""
 
+    def judge(self, peer, ours, theirs, required):
+        """Grade a peer's output, and dispute it if that is below `required`."""
+        self.grades[peer] = grade = agreement.grade(ours, theirs)
+        if agreement.GRADES.index(grade) > agreement.GRADES.index(required):
+            self.disputes.append(peer)
+
 
 class Row(NamedTuple):
     """One workload, on one input, through one interface."""
@@ -111,12 +117,8 @@ def contest(calls, items=1, required="close", views=None, copied_bytes=None, **t
             result.grades[name] = agreement.REFUSED
             continue
         running[name] = call
-        result.grades[name] = agreement.grade(
-            ours, views[name](theirs) if name in views else theirs
-        )
         lowest = required.get(name, "close") if isinstance(required, dict) else required
-        if agreement.GRADES.index(result.grades[name]) > agreement.GRADES.index(lowest):
-            result.disputes.append(name)
+        result.judge(name, ours, views[name](theirs) if name in views else theirs, lowest)
     ours = theirs = None
     times = race(running, **timing)
     if size >= LARGE_BYTES:

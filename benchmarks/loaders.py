@@ -1,12 +1,13 @@
-"""The image pipelines of ``pipelines.py``, as each library's users would write them.
+"""The image pipelines of the pipelines suite, as each library's users would write them.
 
-Each loader takes a workload, a folder and a worker count, and returns a function that goes through
-one epoch and returns the number of images. All give float32 NCHW batches.
+Each loader takes a workload, a folder and a worker count, and returns a function that iterates over
+one epoch's batches of images, which are float32 NCHW.
 """
 
 from pathlib import Path
 
 import numpy as np
+from harness import MINDSPORE, OURS
 
 MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
 UNIT_MEAN, UNIT_STD = [m / 255 for m in MEAN], [s / 255 for s in STD]
@@ -45,7 +46,7 @@ def _mindspore_style(ds, workload, folder, workers):
             ops = [v.Decode(), v.Resize(256), v.CenterCrop(224)]
     data = data.map(ops + finish, "image", num_parallel_workers=workers).batch(batch_size(workload))
     iterator = data.create_tuple_iterator(output_numpy=True)
-    return lambda: sum(len(images) for images, _ in iterator)
+    return lambda: (images for images, _ in iterator)
 
 
 def sporeform(workload, folder, workers):
@@ -74,7 +75,7 @@ def _torch_loader(samples, transform, workload, workers):
     loader = torch.utils.data.DataLoader(
         Samples(), batch_size(workload), shuffle=True, num_workers=workers, persistent_workers=True
     )
-    return lambda: sum(len(images) for images, _ in loader)
+    return lambda: (images for images, _ in loader)
 
 
 def torchvision(workload, folder, workers):
@@ -177,9 +178,29 @@ def dali(workload, folder, workers):
 
     pipeline = graph()
     pipeline.build()
-    return lambda: sum(len(pipeline.run()[0]) for _ in range(batches))
+    return lambda: (pipeline.run()[0] for _ in range(batches))
+
+
+def count(epoch):
+    """Go through an epoch, and return its number of images."""
+    return sum(map(len, epoch()))
+
+
+def mean_image(epoch, workload):
+    """Return what libraries should agree on: the mean image, which the shuffle does not change."""
+    total, images = 0, 0
+    for batch in epoch():
+        array = np.asarray(batch.as_array() if hasattr(batch, "as_array") else batch)
+        total, images = total + array.sum(0, np.float64), images + len(array)
+        if workload != "evaluate":
+            break
+    return total / images
 
 
 LOADERS = {
-    loader.__name__: loader for loader in (sporeform, mindspore, dali, albumentations, torchvision)
+    OURS: sporeform,
+    MINDSPORE: mindspore,
+    "DALI": dali,
+    "albumentations": albumentations,
+    "torchvision": torchvision,
 }

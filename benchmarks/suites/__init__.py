@@ -2,5 +2,6 @@
 
 #: Each suite's modality, and whether it is held to one core.
 SUITES = {
+    "pipelines": ("pipelines", False),
     "vision": ("vision", True),
 }
