@@ -162,7 +162,8 @@ def rivals(case, pixels, own_copy):
     if "torchvision" in found:
         view = functools.partial(laid_out_like, ours)
         found["torchvision"] = found["torchvision"]._replace(view=view)
-    return found
+    found |= {name: Rival(op, inputs()) for name, op in case.others.items()}
+    return {name: each._replace(view=case.view or each.view) for name, each in found.items()}
 
 
 def legacy(case, takes_pil):

@@ -1,7 +1,7 @@
 """The rows of the vision suite. Each module here has ``cases(height, width)``."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class Case:
         mindspore: False where MindSpore cannot run the op.
         required: How near the peers' outputs must be, as `harness.contest` takes it.
         moves: What a memory-bound op moves, as `interfaces.Workload` takes it.
+        others: Further peers by name, each a function of the same arguments as ours.
+        view: Turns any rival's output into what is compared, such as a file into its pixels.
     """
 
     name: str
@@ -34,6 +36,8 @@ class Case:
     mindspore: bool = True
     required: str | dict = "close"
     moves: str | None = None
+    others: dict[str, Callable] = field(default_factory=dict)
+    view: Callable | None = None
 
 
 def as_pil(image):
