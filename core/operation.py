@@ -3,7 +3,6 @@
 import dataclasses
 import enum
 import functools
-import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -155,8 +154,9 @@ class TensorOperation:
             >>> vision.RandomCrop(4).batch(np.zeros((100, 8, 8, 3), np.uint8)).shape
             (100, 4, 4, 3)
         """
-        # The engine is loaded on demand, since it stands on this module.
-        return importlib.import_module("sporeform.dataset._samples").apply_to_each(self, arrays)
+        from sporeform.dataset._samples import apply_to_each
+
+        return apply_to_each(self, arrays)
 
     def _from_user(self, value: Any) -> Any:
         """Convert and check one argument of a direct call."""
