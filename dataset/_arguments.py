@@ -18,9 +18,9 @@ class _Callable(rules.Rule):
 
 FUNCTION = _Callable()
 NUM_SAMPLES = rules.OrNone(rules.Int(0, 2**63 - 1))
-_NAME = rules.Where(rules.Instance(str), len, "not empty")
+NAME = rules.Where(rules.Instance(str), len, "not empty")
 _NAMES = rules.Either(
-    _NAME, rules.Where(rules.Items(_NAME), lambda n: len(set(n)) == len(n), "all different")
+    NAME, rules.Where(rules.Items(NAME), lambda n: len(set(n)) == len(n), "all different")
 )
 
 
@@ -36,6 +36,15 @@ def positions(owner: str, wanted: Sequence[str], names: Sequence[str]) -> list[i
         if name not in names:
             raise RuntimeError(f"{owner}: there is no column {name!r}, only {list(names)}")
     return [names.index(name) for name in wanted]
+
+
+def is_shape(shape: object) -> bool:
+    """Tell whether `shape` lists positive extents, of which one may be -1."""
+    return (
+        isinstance(shape, list | tuple)
+        and all(type(extent) is int and (extent > 0 or extent == -1) for extent in shape)
+        and shape.count(-1) <= 1
+    )
 
 
 def sharding(

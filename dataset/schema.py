@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sporeform.core import dtypes, rules, textfiles
-from sporeform.dataset.records.fields import is_shape
+from sporeform.dataset._arguments import NAME, is_shape
 
-_NAME = rules.Where(rules.Instance(str), len, "not empty")
 _SHAPE = rules.Where(
     rules.Instance(list, tuple), is_shape, "of positive integers, and -1 at most once"
 )
@@ -57,7 +56,7 @@ class Schema:
             de_type: The type to cast it to: a MindSpore type or its name, such as "string".
             shape: Its shape, where one extent may be -1 and ``[]`` is a scalar. By default, 1-D.
         """
-        if rules.require("Schema", "name", name, _NAME) in self.columns:
+        if rules.require("Schema", "name", name, NAME) in self.columns:
             raise ValueError(f"Schema: there is a column {name!r} already")
         kind = rules.require("Schema", f"the type of {name!r}", de_type, rules.ElementType())
         rules.require("Schema", f"the shape of {name!r}", shape, rules.OrNone(_SHAPE))

@@ -16,6 +16,7 @@ import numpy as np
 
 from sporeform.core import libs
 from sporeform.core.deferred import Array, as_array
+from sporeform.dataset._arguments import is_shape
 from sporeform.dataset.records import _payloads
 from sporeform.dataset.records.errors import MRMInvalidSchemaError
 
@@ -31,15 +32,6 @@ def shaped(values: Array, counts: list[int], shape: Sequence[int]) -> Array | li
         return values.reshape(len(counts), *values[: counts[0]].reshape(shape).shape)
     ends = itertools.pairwise([0, *itertools.accumulate(counts)])
     return [values[start:stop].reshape(shape) for start, stop in ends]
-
-
-def is_shape(shape: Any) -> bool:
-    """Tell whether `shape` lists positive extents, of which one may be -1."""
-    return (
-        isinstance(shape, list | tuple)
-        and all(type(extent) is int and (extent > 0 or extent == -1) for extent in shape)
-        and shape.count(-1) <= 1
-    )
 
 
 def _fault(name: Any, field: Any) -> str | None:
