@@ -1,118 +1,22 @@
-"""The base class of all datasets: the methods that users call."""
+"""The base class of all datasets, with the methods that add a stage."""
 
-import builtins
-import functools
-import os
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from sporeform.core import rules, seeding
 from sporeform.core.chain import Transform
 from sporeform.core.deferred import Array
-from sporeform.core.operation import Values
 from sporeform.dataset import config
 from sporeform.dataset._arguments import FUNCTION, Names
-from sporeform.dataset._engine.epoch import Epoch
-from sporeform.dataset._engine.global_random import without_loan
-from sporeform.dataset._engine.hosting import computed
-from sporeform.dataset._engine.runs import Run
-from sporeform.dataset.iterators import DictIterator, TupleIterator
-
-if TYPE_CHECKING:
-    from sporeform import text
-    from sporeform.bridges.pytorch import TorchDataset
-
-_ESTIMATE_ROWS = 16
+from sporeform.dataset._outputs import Outputs
 
 
-class Dataset:
-    """A description of rows with named columns. Each stage returns a new dataset.
+class Dataset(Outputs):
+    """A description of rows with named columns. Each stage returns a new dataset."""
 
-    A subclass defines `_names`, `_runs` and `_count`.
-    """
-
-    #: The datasets that this one reads.
-    children: Sequence["Dataset"] = ()
-    #: How many threads compute this dataset's runs.
-    _workers = 1
-    #: Whether an epoch never ends, and whether its size is known without reading rows.
-    _endless, _sized = False, True
-    #: Whether this stage itself changes the order of rows from epoch to epoch.
-    _shuffles = False
-    #: How many of its input's next rows each row holds; 0 if there is no such rule.
-    _stride = 0
-    #: The setting of the seed under which it was last iterated, and the coming epoch.
-    _epochs: tuple[int, int | None, int] = (-1, None, 0)
-    _rows_run: int | None = None
-
-    def _names(self) -> tuple[str, ...]:
-        """Return the column names. An unknown column in a stage is a RuntimeError here."""
-        raise NotImplementedError
-
-    def _runs(self, epoch: Epoch) -> Iterator[Run]:
-        """Yield one epoch's rows, doing as little of their work as possible."""
-        raise NotImplementedError
-
-    def _count(self) -> int:
-        """Return the number of rows in an epoch, without using one up."""
-        raise NotImplementedError
-
-    def _settings(self) -> object:
-        """Return the arguments that decide this dataset's rows, to tell pipelines apart."""
-        return None
-
-    def _ops_seen(self, column: str) -> Counter[str]:
-        """Count the ops of each class that have made `column`, so that later ones draw anew."""
-        return self.children[0]._ops_seen(column) if self.children else Counter()
-
-    def _start(self, epoch: Epoch) -> None:
-        """Set up what must exist before the epoch's threads do."""
-
-    @functools.cached_property
-    def _depth(self) -> int:
-        return 1 + max((child._depth for child in self.children), default=0)
-
-    def _nodes(self) -> Iterator["Dataset"]:
-        """Yield every dataset of the pipeline, each after its inputs."""
-        for child in self.children:
-            yield from child._nodes()
-        yield self
-
-    def _coming_epoch(self) -> tuple[int | None, int]:
-        """Return the seed and the index of the next epoch. Setting the seed starts over."""
-        seed = seeding.current
-        return self._epochs[1:] if self._epochs[0] == seed.setting else (seed.value, 0)
-
-    def _set_coming_epoch(self, seed: int | None, index: int) -> None:
-        self._epochs = seeding.current.setting, seed, index
-
-    def _count_by_running(self) -> int:
-        # Before Python 3.12, `cached_property` would hold a lock that users' code may need.
-        if self._rows_run is None:
-            self._names()
-            runs = self._runs(Epoch.for_query()._replace(once=self._endless))
-            self._rows_run = sum(map(len, runs))
-        return self._rows_run
-
-    def _peek(self, count: int) -> list[Values]:
-        """Return the first rows of an epoch that does not count."""
-        self._names()
-        epoch, found = Epoch.for_query(inline=True), []
-        for _, rows in computed(self._runs(epoch), 1, epoch):
-            found += rows.tuples()
-            if len(found) == count:
-                break
-        return found
-
-    @functools.cached_property
-    def _first_layout(self) -> list[tuple[tuple[int, ...], np.dtype[Any]]]:
-        arrays = (np.asarray(value) for row in self._peek(1) for value in row)
-        return [
-            (a.shape, np.dtype(a.dtype.kind) if a.dtype.kind in "SU" else a.dtype) for a in arrays
-        ]
+    children: Sequence["Dataset"]
 
     def _parts_at(self, chosen: list[Array], seed: int) -> list["Dataset"]:
         """Return the datasets of the rows at these positions, in the order that `seed` gives."""
@@ -295,20 +199,6 @@ class Dataset:
         """
         return stages.Cache(self, max_bytes)
 
-    def profile(self, seconds: float = 2) -> None:
-        """Print the time of each stage and op, what fused, and the bottleneck.
-
-        It runs on this thread for one epoch, or about `seconds`, and uses up no epoch or draw.
-
-        Examples:
-            >>> ds.NumpySlicesDataset([1, 2]).map(abs).profile()
-            Timed 2 × row on one thread: ...
-            Bottleneck: ...
-        """
-        from sporeform.dataset._profiling import report
-
-        print(report(self, rules.require("profile", "seconds", seconds, rules.Real(0))))
-
     def split(self, sizes: Sequence[float], randomize: bool = True) -> tuple["Dataset", ...]:
         """Divide the rows into parts that never overlap, in any epoch or process.
 
@@ -367,186 +257,6 @@ class Dataset:
     def project(self, columns: Names) -> "Dataset":
         """Keep only these columns, in this order."""
         return stages.Project(self, columns)
-
-    def build_vocab(
-        self,
-        columns: str | list[str] | None = None,
-        freq_range: tuple[int | None, int | None] | None = None,
-        top_k: int | None = None,
-        special_tokens: list[str] | None = None,
-        special_first: bool = True,
-    ) -> "text.Vocab":
-        """Number this dataset's tokens, as ``text.Vocab.from_dataset`` does.
-
-        Examples:
-            >>> ds.GeneratorDataset(["b", "a", "b"], "word").build_vocab().vocab()
-            {'b': 0, 'a': 1}
-        """
-        from sporeform.text import Vocab
-
-        return Vocab.from_dataset(self, columns, freq_range, top_k, special_tokens, special_first)
-
-    def build_sentencepiece_vocab(
-        self,
-        columns: list[str],
-        vocab_size: int,
-        character_coverage: float,
-        model_type: "text.SentencePieceModel",
-        params: dict[str, str],
-    ) -> "text.SentencePieceVocab":
-        """Train a model on this dataset, as ``text.SentencePieceVocab.from_dataset`` does."""
-        from sporeform.text import SentencePieceVocab
-
-        return SentencePieceVocab.from_dataset(
-            self, columns, vocab_size, character_coverage, model_type, params
-        )
-
-    def create_tuple_iterator(
-        self,
-        columns: Names | None = None,
-        num_epochs: int = -1,
-        output_numpy: bool = False,
-        do_copy: bool = True,
-    ) -> TupleIterator:
-        """Return an iterator over rows as lists. Each ``for`` loop over it takes one epoch.
-
-        Args:
-            columns: The columns to give, in order. By default, all.
-            num_epochs: How many epochs it may give; -1 for any number.
-            output_numpy: Whether to give NumPy arrays instead of Tensors.
-            do_copy: Has no effect: a row is never overwritten while you hold it.
-        """
-        dataset = self if columns is None else self.project(columns)
-        return TupleIterator(dataset, self, num_epochs, output_numpy)
-
-    def create_dict_iterator(
-        self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = True
-    ) -> DictIterator:
-        """Like `create_tuple_iterator`, but each row is a dict from column name to value."""
-        return DictIterator(self, self, num_epochs, output_numpy)
-
-    def to_torch(self, shard: bool = True) -> "TorchDataset":
-        """Return a PyTorch ``IterableDataset``, whose rows are tuples of tensors.
-
-        A DataLoader's workers share the rows out. It needs ``sporeform[torch]``.
-
-        Args:
-            shard: Whether the ranks of ``torch.distributed`` also do, if the source has no shards.
-
-        Examples:
-            >>> list(ds.NumpySlicesDataset([7, 7]).batch(2).to_torch())  # doctest: +SKIP
-            [(tensor([7, 7]),)]
-        """
-        from sporeform.bridges.pytorch import TorchDataset
-
-        return TorchDataset(self, rules.require("to_torch", "shard", shard, rules.FLAG))
-
-    def to_ray(self, **options: Any) -> Any:
-        """Return the next epoch as a ``ray.data.Dataset``, whose workers read and map the rows.
-
-        It needs ``sporeform[ray]``.
-
-        Args:
-            options: For ``ray.data.read_datasource``, such as ``override_num_blocks``.
-
-        Raises:
-            ValueError: If the source is not random-access, or a stage cannot be distributed.
-
-        Examples:
-            >>> ds.NumpySlicesDataset({"x": [-7]}).map(abs).to_ray().take()  # doctest: +SKIP
-            [{'x': 7}]
-        """
-        from sporeform.bridges.ray_data import to_ray
-
-        return to_ray(self, options)
-
-    def save(
-        self, file_name: str | os.PathLike[str], num_files: int = 1, file_type: str = "mindrecord"
-    ) -> None:
-        """Store one epoch as MindRecord files, which appear only when all rows are written.
-
-        Numbers widen to int32, int64, float32 or float64, except that 1-D uint8 is stored as
-        bytes. In column names, each character but an ASCII letter or digit becomes "_".
-
-        Args:
-            file_name: A path that does not exist yet.
-            num_files: How many files share the rows. Each of several has its number appended.
-            file_type: Only "mindrecord".
-
-        Examples:
-            >>> ds.GeneratorDataset([1, 2, 3], "x").save("numbers.mindrecord")
-            >>> sporeform.mindrecord.FileReader("numbers.mindrecord").len()
-            3
-        """
-        from sporeform.dataset.records.saving import save
-
-        rows = self.create_tuple_iterator(num_epochs=1, output_numpy=True)
-        save(rows, self._names(), file_name, num_files, file_type)
-
-    def get_dataset_size(self) -> int:
-        """Return the number of rows, or batches, in an epoch."""
-        return without_loan(self._count)
-
-    def get_batch_size(self) -> int:
-        """Return the size of the last `batch`: 1 if there is none, -1 if a function decides."""
-        return self.children[0].get_batch_size() if self.children else 1
-
-    def get_repeat_count(self) -> int:
-        """Return the count of the last `repeat`: 1 if there is none, -1 if it is endless."""
-        return self.children[0].get_repeat_count() if self.children else 1
-
-    def output_shapes(self, estimate: bool = False) -> list[list[int | None]]:
-        """Return the shapes of the first row's columns.
-
-        Args:
-            estimate: Whether to look at a few more rows, and give None for extents that vary.
-
-        Examples:
-            >>> ds.NumpySlicesDataset([[1], [2, 3]]).output_shapes(estimate=True)
-            [[None]]
-        """
-        if not rules.require("output_shapes", "estimate", estimate, rules.FLAG):
-            return [list(shape) for shape, _ in self._first_layout]
-        shapes = []
-        for column in builtins.zip(*self._peek(_ESTIMATE_ROWS), strict=True):
-            if len(set(map(np.ndim, column))) > 1:
-                raise RuntimeError("output_shapes: the rows of a column differ in rank")
-            extents = builtins.zip(*map(np.shape, column), strict=True)
-            shapes.append([found[0] if len(set(found)) == 1 else None for found in extents])
-        return shapes
-
-    def output_types(self) -> list[np.dtype[Any]]:
-        """Return the NumPy types of the first row's columns."""
-        return [dtype for _, dtype in self._first_layout]
-
-    def num_classes(self) -> int | None:
-        """Return the source's number of classes, or None if it does not know it."""
-        return self.children[0].num_classes() if self.children else None
-
-    def get_class_indexing(self) -> dict[str, int]:
-        """Return the source's label for each class name, if it has names."""
-        return self.children[0].get_class_indexing() if self.children else {}
-
-    def is_shuffled(self) -> bool:
-        """Tell whether the order of rows may change from epoch to epoch."""
-        return self._shuffles or any(child.is_shuffled() for child in self.children)
-
-    def is_sharded(self) -> bool:
-        """Tell whether the rows are shared out among several processes."""
-        return any(child.is_sharded() for child in self.children)
-
-    def reset(self) -> None:
-        """Do nothing: each new iterator starts the next epoch by itself."""
-
-    def get_col_names(self) -> list[str]:
-        """Return the names of the columns."""
-        return list(self._names())
-
-    def __iter__(self) -> TupleIterator:
-        return self.create_tuple_iterator(num_epochs=1)
-
-    def __len__(self) -> int:
-        return self.get_dataset_size()
 
 
 class Stage(Dataset):

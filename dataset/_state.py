@@ -8,7 +8,7 @@ import enum
 import hashlib
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +16,8 @@ from sporeform.core import dtypes, rules
 from sporeform.core.chain import Function, OnColumn
 from sporeform.core.operation import TensorOperation, arguments_of
 from sporeform.dataset._engine.epoch import Position
+from sporeform.dataset._node import Node
 from sporeform.dataset.samplers import BuiltinSampler, IterSampler, Sampler
-
-if TYPE_CHECKING:
-    from sporeform.dataset._dataset import Dataset
 
 VERSION = 1
 _COUNT = rules.Int(0, 2**63 - 1)
@@ -60,7 +58,7 @@ def _plain(value: Any) -> Any:
     return [getattr(value, "__qualname__", type(value).__name__), _plain(settings)]
 
 
-def fingerprint(dataset: "Dataset") -> str:
+def fingerprint(dataset: Node) -> str:
     """Sum up the stages and their arguments, but not the number or kind of their workers."""
     nodes = [(type(n).__name__, len(n.children), n._settings()) for n in dataset._nodes()]
     return hashlib.sha256(json.dumps(_plain(nodes)).encode()).hexdigest()[:16]

@@ -18,11 +18,10 @@ from sporeform.dataset._engine.executor import Executor
 from sporeform.dataset._engine.global_random import without_loan
 from sporeform.dataset._engine.rows import Rows
 from sporeform.dataset._engine.runs import skipped
+from sporeform.dataset._node import Node
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-    from sporeform.dataset._dataset import Dataset
 
 Row = TypeVar("Row")
 _EPOCHS = rules.Where(rules.Int(-1), bool, "but not 0")
@@ -42,9 +41,7 @@ class Iterator(Generic[Row]):
     After an error it keeps raising that error, so that no epoch ends short in silence.
     """
 
-    def __init__(
-        self, dataset: "Dataset", owner: "Dataset", num_epochs: int, output_numpy: bool
-    ) -> None:
+    def __init__(self, dataset: Node, owner: Node, num_epochs: int, output_numpy: bool) -> None:
         """`owner` counts the epochs. It is `dataset`, unless that is a projection of it."""
         self._dataset, self._owner = dataset, owner
         self._limit = rules.require("iterator", "num_epochs", num_epochs, _EPOCHS)
@@ -163,7 +160,7 @@ class Iterator(Generic[Row]):
 
     def get_col_names(self) -> list[str]:
         """Return the names of the columns."""
-        return self._dataset.get_col_names()
+        return list(self._dataset._names())
 
     def stop(self) -> None:
         """End the threads and processes now. Dropping the iterator does the same."""

@@ -22,6 +22,7 @@ from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.nesting import Nested, packed
 from sporeform.dataset._engine.rows import Rows, compute_all, each, lent, size_in_bytes
 from sporeform.dataset._engine.runs import Reader, Run
+from sporeform.dataset._node import Node
 from sporeform.dataset.stages.batching import Batch, Buckets
 from sporeform.dataset.stages.combining import Zip
 from sporeform.dataset.stages.mapping import Map
@@ -103,7 +104,7 @@ def _random_op(op: TensorOperation) -> TensorOperation | None:
     return next(filter(None, (_random_op(as_operation(m)) for m in op._members())), None)
 
 
-def _obstacle(node: Dataset) -> str | None:
+def _obstacle(node: Node) -> str | None:
     """Say why this stage's rows would not be the same in each epoch."""
     if isinstance(node, Map) and (op := next(filter(None, map(_random_op, node._ops)), None)):
         return f"{op._name} is random, and its draws would freeze"
