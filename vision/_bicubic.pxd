@@ -4,7 +4,7 @@ from libc.math cimport lrintf
 from libc.stdint cimport int16_t, int32_t, uint8_t
 
 from sporeform.vision._vectors cimport (
-    LANES, dot_pairs, ints, least, load, load_quarters, most, pick, pick_words, splat
+    LANES, dot_pairs, ints, load, load_quarters, pick, pick_words, splat
 )
 
 
@@ -56,7 +56,7 @@ cdef inline ints cubic_sums(
     const Cubic* cubic, Py_ssize_t channels, const uint8_t** corners, const Py_ssize_t* strides,
     const uint8_t** weights
 ) noexcept nogil:
-    """Interpolate LANES / 4 pixels, from 16 bytes in each of four rows from their `corners` on."""
+    """Interpolate LANES / 4 pixels, unclipped, from four rows of 16 bytes at their `corners`."""
     cdef ints taps, factors = splat(0), total = splat(1 << 14)
     cdef const uint8_t* places[4]
     cdef int row, half, i
@@ -73,4 +73,4 @@ cdef inline ints cubic_sums(
                 pick_words(taps, load(cubic.tap_picks[channels - 1][half])),
                 pick(factors, load(cubic.weight_picks[row % 2 * 2 + half])),
             )
-    return least(most(total >> 15, splat(0)), splat(255))
+    return total >> 15

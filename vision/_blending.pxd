@@ -3,11 +3,11 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy, memset
 
-from sporeform.vision._lanes cimport (
-    LANES, every, floats, fma, if_less, ints, least, load, load_channel, most, rounded, store,
-    store_rgb, to_floats, truncated
-)
+from sporeform.vision._lanes cimport load_channel, load_levels, store_rgb
 from sporeform.vision._steps cimport FUSED_BASE, FUSED_PIXEL, PILLOW, Extent, Rounding
+from sporeform.vision._vectors cimport (
+    LANES, every, floats, fma, greater, if_less, ints, lesser, narrow, rounded, to_floats, truncated
+)
 
 
 cdef struct Blend:
@@ -17,8 +17,8 @@ cdef struct Blend:
 
 cdef inline Blend blend_by(double factor, Rounding rounding) noexcept nogil:
     # Far smaller factors already saturate; the limit keeps the sums within int32.
-    cdef float narrow = min(factor, 2.0 ** 21)
-    return Blend(rounding, narrow, 1.0 - narrow)
+    cdef float single = min(factor, 2.0 ** 21)
+    return Blend(rounding, single, 1.0 - single)
 
 
 cdef inline ints blended(Blend how, floats pixel, floats base) noexcept nogil:
@@ -36,12 +36,15 @@ cdef inline void blend_values(
     cdef Py_ssize_t i, whole = count // LANES * LANES
     cdef uint8_t last[2][LANES]
     for i in range(count // LANES):
-        store(out + i * LANES, blended(how, load(src + i * LANES), load(base + i * LANES)))
+        narrow(
+            blended(how, load_levels(src + i * LANES), load_levels(base + i * LANES)),
+            out + i * LANES,
+        )
     if whole < count:
         memset(last, 0, sizeof(last))
         memcpy(last[0], src + whole, count - whole)
         memcpy(last[1], base + whole, count - whole)
-        store(last[0], blended(how, load(last[0]), load(last[1])))
+        narrow(blended(how, load_levels(last[0]), load_levels(last[1])), last[0])
         memcpy(out + whole, last[0], count - whole)
 
 
@@ -136,7 +139,7 @@ cdef inline floats dimmed(
     Pillow's result is that of exact arithmetic, so for it `share` is a whole number of 255ths.
     """
     cdef floats unit = every(1 / 255.0)
-    share = least(most(share, every(0)), every(255 if pillow else 1))
+    share = lesser(greater(share, every(0)), every(255 if pillow else 1))
     if pillow:
         return value - to_floats(rounded(value * saturation * share / every(255 * 255)))
     return value * unit * fma(-(saturation * unit), share, every(1)) * every(255)
@@ -147,8 +150,8 @@ cdef inline void turn_lanes(
 ) noexcept nogil:
     """Take pixels to 8-bit HSV, add `shift` to the hue, and take them back."""
     cdef floats r = load_channel(src, 0), g = load_channel(src, 1), b = load_channel(src, 2)
-    cdef floats top = most(most(r, g), b), spread = top - least(least(r, g), b)
-    cdef floats one = every(1), span = most(spread, one)
+    cdef floats top = greater(greater(r, g), b), spread = top - lesser(lesser(r, g), b)
+    cdef floats one = every(1), span = greater(spread, one)
     # In sixths of a turn, the hue is centre + (ahead - behind) / spread.
     cdef floats centre = if_less(r, top, if_less(g, top, every(4), every(2)), every(0))
     cdef floats ahead = if_less(r, top, if_less(g, top, r, b), g)
@@ -156,23 +159,23 @@ cdef inline void turn_lanes(
     cdef floats h, s, sixth
     cdef ints hue, saturation
     if pillow:
-        h = (top - most(ahead, behind)) / span
+        h = (top - greater(ahead, behind)) / span
         h = if_less(behind, ahead, centre + one - h, centre - one + h)
         h = if_less(spread, one, every(0), h / every(6))
         hue = truncated(if_less(h, every(0), h + one, h) * every(255))
-        saturation = truncated(spread / most(top, one) * every(255))
+        saturation = truncated(spread / greater(top, one) * every(255))
     else:
         # OpenCV multiplies by reciprocals of 12 fractional bits.
         hue = rounded(every(256 * 4096) / (span * every(6)))
         hue = (truncated(fma(centre, spread, ahead - behind)) * hue + 2048) >> 12
-        saturation = rounded(every(255 * 4096) / most(top, one))
+        saturation = rounded(every(255 * 4096) / greater(top, one))
         saturation = (truncated(spread) * saturation + 2048) >> 12
     sixth = every(255 if pillow else 1)
     h = to_floats((hue + shift) & 255) * (every(6) if pillow else every(6) / every(255))
     s = to_floats(saturation)
-    r = dimmed(top, s, least(h - sixth, every(5) * sixth - h), pillow)
-    g = dimmed(top, s, most(sixth - h, h - every(3) * sixth), pillow)
-    b = dimmed(top, s, most(every(3) * sixth - h, h - every(5) * sixth), pillow)
+    r = dimmed(top, s, lesser(h - sixth, every(5) * sixth - h), pillow)
+    g = dimmed(top, s, greater(sixth - h, h - every(3) * sixth), pillow)
+    b = dimmed(top, s, greater(every(3) * sixth - h, h - every(5) * sixth), pillow)
     if truncate:
         store_rgb(out, truncated(r), truncated(g), truncated(b))
     else:

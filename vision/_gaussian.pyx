@@ -6,34 +6,9 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport uint8_t, uint16_t
 from libc.string cimport memcpy
 
+from sporeform.vision._vectors cimport WORDS, narrow_words, widen_words, words
+
 cnp.import_array()
-
-
-cdef extern from *:
-    """
-    #if defined(__AVX512BW__)
-    #include <immintrin.h>
-    enum { SF_WORDS = 32 };
-    #define sf_widen(p) ((sf_words)_mm512_cvtepu8_epi16(_mm256_loadu_si256((void *)(p))))
-    #elif defined(__AVX2__)
-    #include <immintrin.h>
-    enum { SF_WORDS = 16 };
-    #define sf_widen(p) ((sf_words)_mm256_cvtepu8_epi16(_mm_loadu_si128((void *)(p))))
-    #else
-    enum { SF_WORDS = 8 };
-    #define sf_widen(p) __builtin_convertvector(*(const sf_bytes *)(p), sf_words)
-    #endif
-    typedef unsigned short sf_words
-        __attribute__((vector_size(2 * SF_WORDS), aligned(2), may_alias));
-    typedef unsigned char sf_bytes __attribute__((vector_size(SF_WORDS), aligned(1), may_alias));
-    #define sf_narrow(p, v) (*(sf_bytes *)(p) = __builtin_convertvector(v, sf_bytes))
-    """
-    enum:
-        WORDS "SF_WORDS"
-    # A vector of `WORDS` 16-bit lanes, on which C's operators work.
-    ctypedef unsigned short words "sf_words"
-    words widen "sf_widen"(const uint8_t* src) noexcept nogil
-    void narrow "sf_narrow"(uint8_t* out, words v) noexcept nogil
 
 
 cdef enum:
@@ -62,10 +37,10 @@ cdef inline void blur_down(
     Taps taps, const uint8_t** rows, Py_ssize_t start, uint16_t* high, uint16_t* low
 ) noexcept nogil:
     """Sum one vector over `rows`, which points at the centre one; store the two bytes apart."""
-    cdef words sums = widen(rows[0] + start) * taps.weights[0]
+    cdef words sums = widen_words(rows[0] + start) * taps.weights[0]
     cdef Py_ssize_t tap
     for tap in range(1, taps.radius + 1):
-        sums += (widen(rows[-tap] + start) + widen(rows[tap] + start)) * taps.weights[tap]
+        sums += (widen_words(rows[-tap] + start) + widen_words(rows[tap] + start)) * taps.weights[tap]
     (<words*>(high + start))[0] = sums >> 8
     (<words*>(low + start))[0] = sums & 255
 
@@ -79,7 +54,7 @@ cdef inline void blur_across(
         highs += (at(high - tap * step) + at(high + tap * step)) * taps.weights[tap]
         lows += (at(low - tap * step) + at(low + tap * step)) * taps.weights[tap]
     # This equals (256 * highs + lows + 2^15) >> 16, and cannot overflow.
-    narrow(out, (highs + (lows >> 8) + 128) >> 8)
+    narrow_words((highs + (lows >> 8) + 128) >> 8, out)
 
 
 cdef inline void blur_row(

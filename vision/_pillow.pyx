@@ -3,33 +3,16 @@
 
 cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from sporeform.vision._blending cimport grey, grey_total
-from sporeform.vision._lanes cimport LANES, store
+from sporeform.vision._vectors cimport LANES, SHUFFLES, narrow, shuffle16
 
 import numpy as np
 
 from sporeform.core import libs
 
 cnp.import_array()
-
-
-cdef extern from *:
-    """
-    #ifdef __SSSE3__
-    #include <tmmintrin.h>
-    enum { SF_SHUFFLES = 1 };
-    #define sf_spread_four(src, out) _mm_storeu_si128((void *)(out), _mm_or_si128( \
-        _mm_set1_epi32(0xFF000000), _mm_shuffle_epi8(_mm_loadu_si128((void *)(src)), \
-            _mm_setr_epi8(0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0))))
-    #else
-    enum { SF_SHUFFLES = 0 };
-    #define sf_spread_four(src, out)
-    #endif
-    """
-    const bint SHUFFLES "SF_SHUFFLES"
-    void spread_four "sf_spread_four"(const uint8_t* src, uint8_t* out) noexcept nogil
 
 
 cdef enum:
@@ -51,9 +34,13 @@ cdef void drop_fourth(const uint8_t* src, uint8_t* out, Py_ssize_t pixels) noexc
 
 cdef void add_fourth(const uint8_t* src, uint8_t* out, Py_ssize_t pixels) noexcept nogil:
     # Each shuffle reads four bytes past its pixels.
-    cdef Py_ssize_t i, groups = max(pixels - 2, 0) // 4 if SHUFFLES else 0
+    cdef Py_ssize_t i, k, groups = max(pixels - 2, 0) // 4 if SHUFFLES else 0
+    cdef uint8_t[16] picks = [0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0]
+    cdef uint32_t[4] four
     for i in range(groups):
-        spread_four(src + 12 * i, out + 16 * i)
+        shuffle16(src + 12 * i, picks, <uint8_t*>four)
+        for k in range(4):
+            (<uint32_t*>out)[4 * i + k] = four[k] | 0xFF000000U
     for i in range(4 * groups, pixels):
         out[4 * i], out[4 * i + 1], out[4 * i + 2], out[4 * i + 3] = (
             src[3 * i], src[3 * i + 1], src[3 * i + 2], 255
@@ -96,7 +83,7 @@ def to_grey(cnp.ndarray rgb not None):
     cdef Py_ssize_t i, pixels = cnp.PyArray_SIZE(out)
     with nogil:
         for i in range(pixels // LANES):
-            store(target + i * LANES, grey(src + 3 * i * LANES, True))
+            narrow(grey(src + 3 * i * LANES, True), target + i * LANES)
         for i in range(pixels // LANES * LANES, pixels):
             target[i] = grey_total(src + 3 * i, 1, True)
     return out

@@ -9,24 +9,9 @@ from sporeform.vision._bilinear cimport Resizer, resized_row, resizer_bytes, sta
 from sporeform.vision._nearest cimport Picker, picked_row, picker_bytes, start_picking
 from sporeform.vision._plan cimport DIVIDE, LINEAR, MULTIPLY_ADD, Arithmetic, Frame, Plan
 from sporeform.vision._vectors cimport (
-    LANES, WINDOW, WINDOWS, ints, load, load_windows, pick, prefetch, store, store_windows
+    LANES, SHUFFLES, WINDOW, WINDOWS, ints, load, load_windows, pick, prefetch, shuffle16, store,
+    store_windows
 )
-
-
-cdef extern from *:
-    """
-    #ifdef __SSSE3__
-    #include <tmmintrin.h>
-    #define SF_SHUFFLES 1
-    #define sf_shuffle16(src, picks, out) _mm_storeu_si128((void *)(out), \
-        _mm_shuffle_epi8(_mm_loadu_si128((void *)(src)), _mm_loadu_si128((void *)(picks))))
-    #else
-    #define SF_SHUFFLES 0
-    #define sf_shuffle16(src, picks, out)
-    #endif
-    """
-    const bint SHUFFLES "SF_SHUFFLES"
-    void shuffle16 "sf_shuffle16"(const uint8_t* src, const uint8_t* picks, uint8_t* out) nogil
 
 
 ctypedef fused number:

@@ -4,10 +4,12 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memcpy
 
 from sporeform.vision._bicubic cimport Cubic, cubic_sums
+from sporeform.vision._gathers cimport (
+    dot_bytes, gather, gather_pairs, pick_from_patch, store_quarters
+)
 from sporeform.vision._vectors cimport (
-    LANES, WINDOW, any_set, below, dot_bytes, dot_pairs, gather, gather_pairs, ints, least, load,
-    narrow, pick, pick_from_patch, prefetch, shift_down, splat, store, store_quarters,
-    store_windows
+    LANES, WINDOW, any_set, below, dot_pairs, ints, least, load, narrow, pick, prefetch, shift_down,
+    splat, store, store_windows
 )
 
 

@@ -3,12 +3,11 @@
 
 from libc.stdint cimport int16_t, uint8_t, uint64_t
 
+from sporeform.vision._vectors cimport ints
+
 
 cdef extern from *:
     """
-    #include <stdint.h>
-    #include <string.h>
-
     static inline uint64_t load_big_endian(const uint8_t *p) {
         uint64_t word;
         memcpy(&word, p, 8);
@@ -21,39 +20,24 @@ cdef extern from *:
     #define EXACT_BUFFERS 0
     #endif
 
-    #if defined(__AVX512BW__)
-    #define PARTS 4
-    #define X86(name, a, b) (Vector)_mm512_##name((__m512i)(a), (__m512i)(b))
-    #elif defined(__AVX2__)
-    #define PARTS 2
-    #define X86(name, a, b) (Vector)_mm256_##name((__m256i)(a), (__m256i)(b))
-    #elif defined(__SSE2__)
-    #define PARTS 1
-    #define X86(name, a, b) (Vector)_mm_##name((__m128i)(a), (__m128i)(b))
-    #else
-    #define PARTS 1
-    #endif
-
+    #define PARTS (SF_LANES / 4)
+    /* Unlike `sf_ints`, these are aligned and alias nothing. */
     typedef int32_t Vector __attribute__((vector_size(16 * PARTS)));
     typedef uint16_t Words __attribute__((vector_size(16 * PARTS)));
-    #define splat(x) ((Vector){0} + (int32_t)(x))
     #define add16(a, b) (Vector)((Words)(a) + (Words)(b))
     #define multiply16(a, b) (Vector)((Words)(a) * (Words)(b))
 
-    #ifdef X86
-    #include <immintrin.h>
-    #define multiply_high16(a, b) X86(mulhi_epi16, a, b)
-    #define dot16(a, b) X86(madd_epi16, a, b)
-    #define narrow32(a, b) X86(packs_epi32, a, b)
-    #define narrow16(a, b) X86(packus_epi16, a, b)
-    #define zip8(a, b, high) ((high) ? X86(unpackhi_epi8, a, b) : X86(unpacklo_epi8, a, b))
-    #define zip32(a, b, high) ((high) ? X86(unpackhi_epi32, a, b) : X86(unpacklo_epi32, a, b))
+    #ifdef SF_X86
+    #define multiply_high16(a, b) SF_BOTH(mulhi_epi16, a, b)
+    #define narrow32(a, b) SF_BOTH(packs_epi32, a, b)
+    #define narrow16(a, b) SF_BOTH(packus_epi16, a, b)
+    #define zip8(a, b, high) \\
+        ((high) ? SF_BOTH(unpackhi_epi8, a, b) : SF_BOTH(unpacklo_epi8, a, b))
+    #define zip32(a, b, high) \\
+        ((high) ? SF_BOTH(unpackhi_epi32, a, b) : SF_BOTH(unpacklo_epi32, a, b))
     #elif defined(__AARCH64EL__)
-    #include <arm_neon.h>
-    #define LOW(a, b) vmull_s16(vget_low_s16((int16x8_t)(a)), vget_low_s16((int16x8_t)(b)))
-    #define HIGH(a, b) vmull_high_s16((int16x8_t)(a), (int16x8_t)(b))
-    #define multiply_high16(a, b) (Vector)vuzp2q_s16((int16x8_t)LOW(a, b), (int16x8_t)HIGH(a, b))
-    #define dot16(a, b) (Vector)vpaddq_s32(LOW(a, b), HIGH(a, b))
+    #define multiply_high16(a, b) \\
+        (Vector)vuzp2q_s16((int16x8_t)SF_LOW(a, b), (int16x8_t)SF_HIGH(a, b))
     #define narrow32(a, b) (Vector)vqmovn_high_s32(vqmovn_s32((int32x4_t)(a)), (int32x4_t)(b))
     #define narrow16(a, b) (Vector)vqmovun_high_s16(vqmovun_s16((int16x8_t)(a)), (int16x8_t)(b))
     #define ZIP(name, type, a, b, high) (Vector)((high) ? \\
@@ -64,7 +48,6 @@ cdef extern from *:
     /* Without vector instructions the library is faster, so it gets every file. */
     #define HAS_VECTORS 0
     #define multiply_high16(a, b) (a)
-    #define dot16(a, b) (a)
     #define narrow32(a, b) (a)
     #define narrow16(a, b) (a)
     #define zip8(a, b, high) (a)
@@ -88,7 +71,7 @@ cdef extern from *:
     #endif
     }
     """
-    ctypedef int Vector
+    ctypedef ints Vector
     enum: PARTS
     const bint HAS_VECTORS
     # Under AddressSanitizer no buffer is larger than was asked for, so that every overrun shows.
@@ -98,14 +81,14 @@ cdef extern from *:
     int trailing_zeros "__builtin_ctzll"(uint64_t word) nogil
     uint64_t load_big_endian(const uint8_t *src) nogil
 
-    Vector splat(int value) nogil
+    Vector splat "sf_splat"(int value) nogil
     # Part `i` comes from `sources[i] + offset`.
     Vector load_parts(int16_t **sources, int offset) nogil
     Vector add16(Vector a, Vector b) nogil
     Vector multiply16(Vector a, Vector b) nogil
     Vector multiply_high16(Vector a, Vector b) nogil
     # Multiply, and add neighbouring products into 32 bits.
-    Vector dot16(Vector a, Vector b) nogil
+    Vector dot16 "sf_dot_pairs"(Vector a, Vector b) nogil
     # `a` and then `b`, saturated: to signed 16 bits, and to unsigned 8 bits.
     Vector narrow32(Vector a, Vector b) nogil
     Vector narrow16(Vector a, Vector b) nogil
