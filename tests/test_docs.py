@@ -7,10 +7,8 @@ import re
 import warnings
 from pathlib import Path
 
-import numpy as np
 import pytest
-
-import sporeform
+import samples
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ["core", "dataset", "transforms", "vision", "text", "audio", "legacy"]
@@ -36,9 +34,7 @@ def run(test):
 
 
 def docstrings():
-    """Examples may use `np`, `ds` and the four op packages without importing them."""
-    names = {name: getattr(sporeform, name) for name in ("audio", "text", "transforms", "vision")}
-    names |= {"np": np, "ds": sporeform.dataset, "sporeform": sporeform}
+    names = samples.predefined()
     for name in modules():
         found = doctest.DocTestFinder().find(importlib.import_module(name), extraglobs=names)
         yield from (pytest.param(test, id=test.name) for test in found if test.examples)

@@ -11,7 +11,7 @@ from pipelines import iterate
 
 import sporeform
 from sporeform import dataset as ds
-from sporeform import transforms, vision
+from sporeform import storage, transforms, vision
 from sporeform.core.chain import Chain
 from sporeform.core.deferred import resolved
 from sporeform.core.operation import TensorOperation
@@ -25,7 +25,7 @@ def quick(monkeypatch):
         yield
 
 
-@pytest.mark.parametrize("family", samples.MODULES[:4])
+@pytest.mark.parametrize("family", storage.PACKAGES)
 def test_an_odd_call_gives_a_result_or_an_error_that_names_the_op(family):
     refused = []
     for name in (name for name in trials.names() if name.startswith(family)):

@@ -24,8 +24,8 @@ FORMAT, VERSION = "sporeform.op", 1
 #: How deep values may nest. A Compose inside a Compose takes two levels.
 MAX_DEPTH = 100
 
-_MODULES = ["transforms", "vision", "text", "audio"]
-_MODULES += [f"{package}.{kind}_transforms" for package in _MODULES[:2] for kind in ("c", "py")]
+PACKAGES = ["transforms", "vision", "text", "audio"]
+_LEGACY = [f"{package}.{kind}_transforms" for package in PACKAGES[:2] for kind in ("c", "py")]
 #: The arguments that name a file, whose content is saved in their place.
 _FILES = {
     text.JiebaTokenizer: ("hmm_path", "mp_path"),
@@ -34,27 +34,31 @@ _FILES = {
 
 
 @functools.cache
-def _classes() -> dict[str, type]:
+def public_classes() -> dict[str, type]:
     """Return the public classes by name. Loading constructs nothing else."""
     found: dict[str, type] = {}
-    for path in _MODULES:
+    for path in PACKAGES + _LEGACY:
         module = importlib.import_module(f"sporeform.{path}")
         public = {f"{path}.{name}": getattr(module, name) for name in module.__all__}
         found |= {name: value for name, value in public.items() if isinstance(value, type)}
     return found
 
 
+def _refusal(value: object) -> TypeError:
+    return TypeError(f"{value!r} is code, and only sporeform's own ops and plain data can be saved")
+
+
 def _name_of(value: object) -> str:
-    for name, cls in _classes().items():
+    for name, cls in public_classes().items():
         if cls is type(value) and name.endswith(f".{cls.__name__}"):
             return name
-    raise TypeError(f"{value!r} is code, and only sporeform's own ops and plain data can be saved")
+    raise _refusal(value)
 
 
 def _class_named(name: str, base: type) -> Any:
-    if not issubclass(_classes().get(name, object), base):
+    if not issubclass(public_classes().get(name, object), base):
         raise ValueError(f"there is no {base.__name__} named {name!r}")
-    return _classes()[name]
+    return public_classes()[name]
 
 
 def _base64(content: bytes) -> str:
@@ -104,7 +108,7 @@ def _encode(value: Any, depth: int = 0) -> Any:
         return {"ellipsis": None}
     if isinstance(value, np.dtype) or isinstance(value, type) and issubclass(value, np.generic):
         return {"dtype": np.dtype(value).str}
-    raise TypeError(f"{value!r} is code, and only sporeform's own ops and plain data can be saved")
+    raise _refusal(value)
 
 
 def _encode_op(op: Any, inner: Callable[[Any], Any]) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import contextlib
 import copy
 import doctest
 import functools
-import importlib
 import inspect
 import io
 import os
@@ -16,25 +15,26 @@ from unittest import mock
 import numpy as np
 
 import sporeform
+from sporeform import storage
 from sporeform.core.operation import TensorOperation
 
-MODULES = ["transforms", "vision", "text", "audio"]
-MODULES += [f"{package}.{kind}_transforms" for package in MODULES[:2] for kind in ("c", "py")]
 #: Examples write files, which their ops may read later.
 FOLDER = tempfile.TemporaryDirectory()
 
 
 def public_ops():
     """Return every public op class by its name, without the base classes."""
-    found = {}
-    for path in MODULES:
-        module = importlib.import_module(f"sporeform.{path}")
-        for name in module.__all__:
-            value = getattr(module, name)
-            is_op = isinstance(value, type) and issubclass(value, TensorOperation)
-            if is_op and not name.endswith("TensorOperation"):
-                found[f"{path}.{name}"] = value
-    return found
+    return {
+        name: cls
+        for name, cls in storage.public_classes().items()
+        if issubclass(cls, TensorOperation) and not name.endswith("TensorOperation")
+    }
+
+
+def predefined():
+    """Return the names that a docstring's example may use without importing them."""
+    names = {package: getattr(sporeform, package) for package in storage.PACKAGES}
+    return names | {"np": np, "ds": sporeform.dataset, "sporeform": sporeform}
 
 
 @functools.cache
@@ -49,8 +49,7 @@ def sample(name):
             if type(op) is cls:
                 calls.append((op, copy.deepcopy(inputs)))
 
-    names = {module: getattr(sporeform, module) for module in MODULES[:4]}
-    names |= {"np": np, "ds": sporeform.dataset, "sporeform": sporeform}
+    names = predefined()
     before = os.getcwd()
     os.chdir(FOLDER.name)
     # A shortcut has another name, or is compiled, and so would not show to the profiler.
