@@ -8,6 +8,7 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
 import scripts
 
 pytest.importorskip("importlinter")
