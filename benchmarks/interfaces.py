@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import agreement
 import numpy as np
-from harness import MINDSPORE, OURS, Row, contest, with_peers
+from harness import MINDSPORE, OURS, Row, contest, race, with_peers
 
 import sporeform
 
-#: `map` and `batch` take as many samples as fill this many bytes, within these counts.
-SAMPLE_BYTES, FEWEST, MOST = 1 << 22, 4, 256
+#: `map` and `batch` take as many samples as last us this long, within these counts and bytes.
+SAMPLE_SECONDS, FEWEST, MOST, MOST_BYTES = 0.002, 8, 512, 1 << 25
 
 
 class Rival(NamedTuple):
@@ -150,7 +150,8 @@ def measure(workload, interface):
         rivals[OURS] = rivals[OURS]._replace(op=op)
     given, count = size_of(rivals[OURS].inputs), 1
     if interface in ("map", "batch"):
-        count = min(max(SAMPLE_BYTES // given, FEWEST), MOST)
+        one = race({OURS: eager(OURS, rivals[OURS], 1)}, rounds=1, seconds=0.0002)[OURS]
+        count = max(min(int(SAMPLE_SECONDS / one), MOST_BYTES // given, MOST), FEWEST)
 
     def start(name, rival):
         """Put off a peer's refusal until its call, where `contest` expects it."""

@@ -87,7 +87,7 @@ class Iterator(Generic[Row]):
             for node in dataset._nodes():
                 node._start(epoch)
             runs = skipped(dataset._runs(epoch), scope.given)
-            executor = Executor(runs, dataset._workers, bool(scope.pools))
+            executor = Executor(runs, dataset._workers, epoch)
         except BaseException:
             scope.close()
             raise

@@ -30,10 +30,6 @@ FLOAT32 = np.dtype(np.float32)
 CV_DTYPES = frozenset(map(np.dtype, ["?", "u1", "i1", "u2", "i2", "i4", "f2", "f4", "f8"]))
 NUMERIC_DTYPES = CV_DTYPES | set(map(np.dtype, ["u4", "i8", "u8"]))
 
-# A task holds its rows' half-done images, and frees them together. glibc hands such memory back to
-# the system, to be faulted in again by the next task, until it has once seen a larger block freed.
-np.empty(2**24, UINT8)
-
 
 def pair(size: Size) -> tuple[int, int]:
     """Return (height, width), where one number means a square."""

@@ -12,15 +12,19 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from sporeform.dataset._engine.rows import Rows, compute_all
+from sporeform.dataset._engine.buffers import Buffers
+from sporeform.dataset._engine.epoch import Epoch
+from sporeform.dataset._engine.rows import Rows, compute_all, size_in_bytes
 from sporeform.dataset._engine.runs import Run, join
 from sporeform.dataset._engine.turns import Line, Turn
 
 #: A task should last this long: far longer than waking a thread, yet short enough to share evenly.
-TASK_SECONDS = 0.002
+TASK_SECONDS = 0.008
 #: A trip to a worker process costs far more.
 PROCESS_TASK_SECONDS = 0.025
 MAX_TASK_ROWS = 1024
+#: A task's rows should fit this, so that they are still in the cache when the consumer gets them.
+TASK_BYTES = 1 << 23
 #: This many jobs may be ahead of the consumer, however large. More may be, if workers would idle.
 MIN_JOBS_AHEAD = 3
 _TRIAL_TASKS = 4
@@ -51,8 +55,8 @@ class _Task(NamedTuple):
 class _Pool:
     """What the threads share. They never refer to the `Executor`, so dropping it stops them."""
 
-    def __init__(self, runs: Iterator[Run], workers: int, task_seconds: float) -> None:
-        self.workers, self.task_seconds = workers, task_seconds
+    def __init__(self, runs: Iterator[Run], workers: int, buffers: Buffers, remote: bool) -> None:
+        self.workers, self.buffers, self.remote = workers, buffers, remote
         self.jobs: collections.deque[_Job] = collections.deque()
         self.tasks: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
         self.lock = threading.Lock()
@@ -138,10 +142,19 @@ class _Pool:
         return len(ahead) >= MIN_JOBS_AHEAD and sum(job.tasks for job in ahead) > 2 * self.workers
 
     def _work(self) -> None:
+        self.buffers.serve_this_thread()
         while not self.stopped and (task := self.tasks.get()):
             with task.turn:
                 self._do(task)
             del task
+
+    def _load(self, task: _Task, seconds: float) -> float:
+        """Return how many tasks of the right size this one would have made."""
+        if self.remote:
+            return seconds / PROCESS_TASK_SECONDS
+        rows = None if task.part else task.job.rows
+        size = rows.size * size_in_bytes(rows.first()) if rows and rows.size else 0
+        return max(seconds / TASK_SECONDS, size / TASK_BYTES)
 
     def _do(self, task: _Task) -> None:
         job, start = task.job, time.perf_counter()
@@ -155,7 +168,7 @@ class _Pool:
                 job.rows = job.run.then(compute_all).evaluate()
         except BaseException as error:
             job.error, last = error, True
-        fits = task.weight * self.task_seconds / max(time.perf_counter() - start, 1e-9)
+        fits = task.weight / max(self._load(task, time.perf_counter() - start), 1e-9)
         with self.lock:
             # Averaging sizes, and not times, means that one stall can at most halve the tasks.
             self.rows_per_task = (self.rows_per_task + min(fits, 2 * MAX_TASK_ROWS)) / 2
@@ -169,8 +182,8 @@ class _Pool:
 class Executor:
     """Iterates over each run and its computed rows. A failure stays in its `Rows`."""
 
-    def __init__(self, runs: Iterator[Run], workers: int, processes: bool = False) -> None:
-        self._pool = _Pool(runs, workers, PROCESS_TASK_SECONDS if processes else TASK_SECONDS)
+    def __init__(self, runs: Iterator[Run], workers: int, epoch: Epoch) -> None:
+        self._pool = _Pool(runs, workers, epoch.buffers, bool(epoch.scope.pools))
         self._process = os.getpid()
         self.close = weakref.finalize(self, self._pool.stop)
 

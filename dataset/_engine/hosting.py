@@ -74,7 +74,7 @@ def results(runs: Iterator[Run], workers: int, epoch: Epoch) -> Iterator[tuple[R
     """Compute runs, and yield each with its rows. A failure stays in its `Rows`."""
     if not epoch.scope.inline:
         # A stage that yields nothing, such as a strict filter, must still end with its iterator.
-        executor = Executor(runs, workers, bool(epoch.scope.pools))
+        executor = Executor(runs, workers, epoch)
         return itertools.takewhile(lambda _: not epoch.scope.closed, executor)
     singles = (run[i : i + 1] for run in runs for i in range(len(run)))
     return ((run, run.then(compute_all).evaluate()) for run in singles)

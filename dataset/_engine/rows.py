@@ -27,6 +27,9 @@ class Rows(NamedTuple):
     def tuples(self) -> list[Values]:
         return list(zip(*map(values, self.columns), strict=True)) if self.size else []
 
+    def first(self) -> list[Any]:
+        return [values(column)[0] for column in self.columns]
+
     def head(self, size: int, failure: Exception | None) -> "Rows":
         """Return the first `size` rows, cut short by `failure` if there are more."""
         if size == self.size:

@@ -17,7 +17,10 @@ class Line:
 
     def __init__(self) -> None:
         self.turns: list[Turn] = []
-        self.changed = threading.Condition()
+        self.lock = threading.Lock()
+        self.changed = threading.Condition(self.lock)
+        #: Most pipelines have no gate, and are spared the condition's cost.
+        self.has_gates = False
         self.stopped = False
 
 
@@ -29,7 +32,7 @@ class Turn:
         self.passed: set[Gate] = set()
         #: While it is `holding`, the gates that it has been through and may come to again.
         self.held: set[Gate] | None = None
-        with line.changed:
+        with line.lock:
             line.turns.append(self)
 
     def __enter__(self) -> None:
@@ -37,13 +40,15 @@ class Turn:
 
     def __exit__(self, *error: object) -> None:
         _local.turn = self._outer
-        with self.line.changed:
+        with self.line.lock:
             self.line.turns.remove(self)
-            self.line.changed.notify_all()
+            if self.line.has_gates:
+                self.line.changed.notify_all()
 
     def wait_at(self, gate: "Gate") -> None:
         turns = self.line.turns
-        with self.line.changed:
+        with self.line.lock:
+            self.line.has_gates = True
             while not all(gate in turn.passed for turn in turns[: turns.index(self)]):
                 self.line.changed.wait()
         if self.line.stopped:
@@ -53,7 +58,7 @@ class Turn:
         if self.held is not None:
             self.held.add(gate)
             return
-        with self.line.changed:
+        with self.line.lock:
             self.passed.add(gate)
             self.line.changed.notify_all()
 

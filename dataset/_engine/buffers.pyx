@@ -1,0 +1,175 @@
+# distutils: define_macros=NPY_TARGET_VERSION=NPY_1_25_API_VERSION
+"""Reuse the memory of large arrays that have been let go, through NumPy's allocator interface."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
+from cpython.object cimport PyObject
+from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_New
+from libc.string cimport memcpy, memmove
+
+import numpy as np
+
+cnp.import_array()
+
+
+cdef extern from "numpy/arrayobject.h":
+    ctypedef struct Allocator "PyDataMemAllocator":
+        void* ctx
+        void* (*malloc)(void*, size_t) noexcept nogil
+        void* (*calloc)(void*, size_t, size_t) noexcept nogil
+        void* (*realloc)(void*, void*, size_t) noexcept nogil
+        void (*free)(void*, void*, size_t) noexcept nogil
+
+    ctypedef struct Handler "PyDataMem_Handler":
+        char name[127]
+        unsigned char version
+        Allocator allocator
+
+    PyObject* PyDataMem_DefaultHandler
+    object PyDataMem_SetHandler(object handler)
+
+
+cdef enum:
+    WORTH_REUSING = 65536
+    ALIGNMENT = 64
+    # Up to `FEW_KEPT` idle blocks stay whatever their size, and more while they fit `KEPT_BYTES`.
+    FEW_KEPT = 8
+    MOST_KEPT = 256
+    KEPT_BYTES = 67108864
+
+
+# This stands right before an array's memory.
+cdef struct Block:
+    void* start
+    size_t capacity
+
+
+cdef struct Pool:
+    Handler handler
+    bint is_open
+    int count
+    size_t idle_bytes
+    void* idle[MOST_KEPT]  # oldest first; guarded by the GIL
+
+
+cdef Allocator* numpys = &(
+    <Handler*>PyCapsule_GetPointer(<object>PyDataMem_DefaultHandler, "mem_handler")
+).allocator
+
+
+cdef inline Block* block_of(void* data) noexcept nogil:
+    return <Block*>data - 1
+
+
+cdef inline size_t margin(size_t capacity) noexcept nogil:
+    return sizeof(Block) + (ALIGNMENT if capacity >= WORTH_REUSING else 0)
+
+
+cdef void* placed(void* start, size_t capacity) noexcept nogil:
+    """Return where the array lies in a new block."""
+    if not start:
+        return NULL
+    cdef size_t data = <size_t>start + margin(capacity)
+    data -= data % ALIGNMENT if capacity >= WORTH_REUSING else 0
+    block_of(<void*>data)[0] = Block(start, capacity)
+    return <void*>data
+
+
+cdef void release(void* data) noexcept nogil:
+    cdef Block* block = block_of(data)
+    numpys.free(numpys.ctx, block.start, block.capacity + margin(block.capacity))
+
+
+cdef void* take(Pool* pool, int i) noexcept nogil:
+    cdef void* data = pool.idle[i]
+    pool.count -= 1
+    pool.idle_bytes -= block_of(data).capacity
+    memmove(pool.idle + i, pool.idle + i + 1, (pool.count - i) * sizeof(void*))
+    return data
+
+
+cdef void* allocate(void* context, size_t size) noexcept nogil:
+    cdef Pool* pool = <Pool*>context
+    cdef int i
+    if size >= WORTH_REUSING:
+        # The newest is the likeliest to be in the cache.
+        for i in reversed(range(pool.count)):
+            if block_of(pool.idle[i]).capacity // 3 <= size <= block_of(pool.idle[i]).capacity:
+                return take(pool, i)
+        # A new block displaces an idle one, so there are never more than were once in use.
+        if pool.count:
+            release(take(pool, 0))
+        # Room to spare lets arrays of similar sizes share it. Untouched pages cost nothing.
+        size += size // 4
+    return placed(numpys.malloc(numpys.ctx, size + margin(size)), size)
+
+
+cdef void* allocate_zeros(void* context, size_t count, size_t item) noexcept nogil:
+    cdef size_t size = count * item
+    return placed(numpys.calloc(numpys.ctx, size + margin(size), 1), size)
+
+
+cdef void* resize(void* context, void* data, size_t size) noexcept nogil:
+    """NumPy may call this without the GIL, so it leaves the pool and NumPy's own cache alone."""
+    cdef void* other = placed(numpys.realloc(numpys.ctx, NULL, size + margin(size)), size)
+    if other and data:
+        memcpy(other, data, min(size, block_of(data).capacity))
+        with gil:
+            release(data)
+    return other
+
+
+cdef void give_back(void* context, void* data, size_t unused) noexcept nogil:
+    cdef Pool* pool = <Pool*>context
+    if not data:
+        return
+    cdef size_t capacity = block_of(data).capacity
+    if capacity < WORTH_REUSING or not pool.is_open:
+        release(data)
+        return
+    while pool.count == MOST_KEPT or (
+        pool.count >= FEW_KEPT and pool.idle_bytes + capacity > KEPT_BYTES
+    ):
+        release(take(pool, 0))
+    pool.idle[pool.count] = data
+    pool.count += 1
+    pool.idle_bytes += capacity
+
+
+cdef void destroy(object capsule) noexcept:
+    PyMem_RawFree(PyCapsule_GetPointer(capsule, "mem_handler"))
+
+
+@cython.no_gc
+cdef class Buffers:
+    """See `buffers.pyi`. Arrays keep the capsule alive, and so may outlast this object."""
+
+    cdef Pool* pool
+    cdef object capsule
+
+    def __cinit__(self):
+        cdef Pool* pool = <Pool*>PyMem_RawCalloc(1, sizeof(Pool))
+        if not pool:
+            raise MemoryError
+        memcpy(pool.handler.name, b"sporeform", 10)
+        pool.handler.version, pool.is_open = 1, True
+        pool.handler.allocator = Allocator(pool, allocate, allocate_zeros, resize, give_back)
+        self.capsule = PyCapsule_New(pool, "mem_handler", destroy)
+        self.pool = pool
+
+    def __dealloc__(self):
+        if self.pool:
+            self.pool.is_open = False
+            while self.pool.count:
+                release(take(self.pool, 0))
+
+    def serve_this_thread(self):
+        PyDataMem_SetHandler(self.capsule)
+
+    def empty(self, shape, dtype):
+        before = PyDataMem_SetHandler(self.capsule)
+        try:
+            return np.empty(shape, dtype)
+        finally:
+            PyDataMem_SetHandler(before)
