@@ -8,6 +8,7 @@ from sporeform.core import rules
 from sporeform.core.deferred import Deferred
 from sporeform.core.operation import Block, TensorOperation, operation
 from sporeform.transforms._casts import bytes_to_float32, to_float16
+from sporeform.transforms._strides import dense
 
 #: By the type codes before and after.
 _KERNELS = {("B", "f"): bytes_to_float32, ("f", "e"): to_float16}
@@ -36,11 +37,12 @@ class TypeCast(TensorOperation):
             if (fused := value.cast(dtype)) is not None:
                 return fused
             value = value.array()
+        value = dense(value)
         if kernel := _KERNELS.get((value.dtype.char, dtype.char)):
             return kernel(value)
         if value.dtype.kind == "S" or (value.dtype.kind == "U") != (dtype.kind == "U"):
             raise self._error(f"cannot cast {value.dtype} to {self.data_type}")
         if value.dtype.kind != "f" and dtype != np.float16:
-            return value.astype(dtype, order="C")
+            return value.astype(dtype)
         with np.errstate(over="ignore", invalid="ignore"):
-            return value.astype(dtype, order="C")
+            return value.astype(dtype)

@@ -12,6 +12,8 @@ from sporeform.vision._vectors cimport (
     pick_words, splat, store_windows, widen
 )
 
+from sporeform.transforms._strides import copied
+
 cnp.import_array()
 
 cdef enum:
@@ -224,9 +226,9 @@ def resize(cnp.ndarray src not None, int height, int width, int radius, bint hei
     ):
         raise ValueError("expected uint8 pixels of up to four channels, a size and a radius")
     if height == src.shape[0] and width == src.shape[1]:
-        return src.copy()
+        return copied(src)
     if src.strides[1] != channels or src.strides[src.ndim - 1] != 1:
-        src = src.copy()
+        src = copied(src)
     if height_first and height != src.shape[0]:
         src = resize_axis(src, 0, height, radius)
     if width != src.shape[1]:

@@ -4,6 +4,8 @@ cimport numpy as cnp
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.string cimport memcpy
 
+from sporeform.transforms._strides import dense
+
 cnp.import_array()
 
 cdef enum Mode:
@@ -56,7 +58,7 @@ def extend(cnp.ndarray src not None, int row_axis, tuple margins, str mode):
     cdef Py_ssize_t height = extents[row_axis], width = extents[row_axis + 1]
     extents[row_axis] += top + bottom
     extents[row_axis + 1] += left + right
-    src = cnp.PyArray_GETCONTIGUOUS(src)
+    src = dense(src)
     cdef cnp.ndarray out = cnp.PyArray_EMPTY(src.ndim, extents, cnp.PyArray_TYPE(src), 0)
     cdef Py_ssize_t* offsets = <Py_ssize_t*>PyMem_Malloc((left + right) * sizeof(Py_ssize_t))
     if not offsets:

@@ -13,6 +13,7 @@ from sporeform.core.chain import Chain, Container, Transform, takes_pil
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, Kind, TensorOperation, Values, operation
 from sporeform.core.streams import Stream, Streams
+from sporeform.transforms._strides import copied
 from sporeform.vision import _geometry as geometry
 from sporeform.vision._base import FLOAT32, ImageTensorOperation
 from sporeform.vision._coordinates import Coordinates
@@ -195,7 +196,7 @@ class BoundingBoxAugment(Container, ImageTensorOperation):
         image, boxes = self._accept(values[0]), self._as_array(values[1])
         _checked(self, boxes, *image.shape[:2])
         if image is values[0] or image.base is not None:
-            image = image.copy()
+            image = copied(image)
         places = boxes[:, :4].astype(np.int64).tolist()
         for row in rng.draw(self, boxes):
             left, top, width, height = places[row]

@@ -8,6 +8,7 @@ from sporeform.core import libs, rules
 from sporeform.core.deferred import Array, resolved
 from sporeform.core.operation import PyTensorOperation, operation
 from sporeform.core.streams import Stream
+from sporeform.transforms._strides import dense
 from sporeform.vision._base import ImageTensorOperation, call_on_pil
 from sporeform.vision._floats import convert_hsv
 from sporeform.vision._pillow import from_pil, to_grey, to_pil
@@ -39,7 +40,7 @@ class ConvertColor(ImageTensorOperation):
         self._channels = (1,) if from_grey else (3, 4)  # type: ignore[misc]
 
     def _apply(self, image: Array) -> Array:
-        return libs.cv2.cvtColor(image, self.convert_mode)
+        return libs.cv2.cvtColor(dense(image), self.convert_mode)
 
 
 class _OnPil(PyTensorOperation):

@@ -10,6 +10,8 @@ from libc.string cimport memcpy
 from sporeform.vision._blending cimport blend_by, blend_values
 from sporeform.vision._steps cimport FUSED_PIXEL
 
+from sporeform.transforms._strides import dense
+
 cnp.import_array()
 
 
@@ -26,6 +28,7 @@ cdef inline uint32_t as_bits(float value) noexcept nogil:
 
 
 cdef cnp.ndarray contiguous(array, int kind):
+    array = dense(array) if isinstance(array, cnp.ndarray) else array
     return cnp.PyArray_FROMANY(array, kind, 0, 0, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
 
 

@@ -8,6 +8,8 @@ from libc.string cimport memcpy
 
 from sporeform.vision._vectors cimport WORDS, narrow_words, widen_words, words
 
+from sporeform.transforms._strides import dense
+
 cnp.import_array()
 
 
@@ -122,7 +124,7 @@ def blur(
 ):
     if cnp.PyArray_TYPE(image) != cnp.NPY_UINT8 or image.ndim < 2 or not cnp.PyArray_SIZE(image):
         raise ValueError("not a uint8 image")
-    image = cnp.PyArray_GETCONTIGUOUS(image)
+    image = dense(image)
     cdef Taps across = as_taps(x_weights), down = as_taps(y_weights)
     cdef Py_ssize_t y, height = image.shape[0], width = image.shape[1]
     cdef Py_ssize_t step = cnp.PyArray_SIZE(image) // (height * width)

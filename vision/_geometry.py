@@ -12,6 +12,7 @@ import numpy as np
 
 from sporeform.core import libs, limits
 from sporeform.core.deferred import Array
+from sporeform.transforms._strides import dense
 from sporeform.vision import _antialias, _borders, _separable, _warp
 from sporeform.vision._base import UINT8, Fill, Picture
 from sporeform.vision._lazy import LazyImage
@@ -87,7 +88,7 @@ def _resized_by_opencv(frame: Array, size: tuple[int, int], code: int, complain:
     used_ipp = cv2.ipp.useIPP()
     cv2.ipp.setUseIPP(False)
     try:
-        return cv2.resize(frame, size[::-1], interpolation=code)
+        return cv2.resize(dense(frame), size[::-1], interpolation=code)
     except cv2.error as error:
         raise complain(f"cannot resize shape {frame.shape} to {size}: {error.err}") from None
     finally:
@@ -123,7 +124,7 @@ def warp(
     def sample(frame: Array, first_channel: int) -> Array:
         nonlocal grid
         border = [float(value) for value in values[first_channel : first_channel + 4]]
-        out = libs.cv2.remap(frame, *grid, 2 if method is CUBIC else 1, borderValue=border)
+        out = libs.cv2.remap(dense(frame), *grid, 2 if method is CUBIC else 1, borderValue=border)
         if first_channel + 4 >= len(values):
             grid = next(grids, grid)
         return out

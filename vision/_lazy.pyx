@@ -14,6 +14,7 @@ from sporeform.vision._render cimport convert_plane, render_frame, scratch_bytes
 import numpy as np
 
 from sporeform.core.deferred import Deferred, Gather
+from sporeform.transforms._strides import copied, dense
 
 cnp.import_array()
 
@@ -82,7 +83,7 @@ cdef class Recipe:
     cdef cnp.ndarray indices  # which of the source's frames, if not all
     cdef tuple lead  # the shape of the axes before height
     cdef Py_ssize_t frames
-    cdef bint has_channel_axis, flipped, owns_source
+    cdef bint has_channel_axis, flipped, owns_source, is_strided
     cdef readonly bint is_block
     cdef object source_dtype, fill, mean, std
     cdef Plan plan
@@ -103,7 +104,7 @@ cdef class Recipe:
         cdef int rank, i
         cdef Plan plan
         memset(&plan, 0, sizeof(Plan))
-        self.owns_source = False
+        self.owns_source = self.is_strided = False
         if type(source) is Gather and source.store.ndim in (3, 4):
             source, indices = source.store, np.ascontiguousarray(source.indices, np.int64)
             if len(indices) and not 0 <= indices.min() <= indices.max() < len(source):
@@ -122,13 +123,14 @@ cdef class Recipe:
             plan.height, plan.width = array.shape[i], array.shape[i + 1]
             plan.channels = array.shape[i + 2] if rank > 2 else 1
             plan.item_bytes = cnp.PyArray_ITEMSIZE(array)
-            # Only the rows of a single frame may lie apart.
-            if not cnp.PyArray_ISCARRAY_RO(array) and not (
-                i == 0 and cnp.PyArray_ISALIGNED(array)
-                and array.strides[array.ndim - 1] == plan.item_bytes
+            # Of a single frame, `window` copies only what is read, unless just the rows lie apart.
+            if i > 0 or not cnp.PyArray_ISALIGNED(array):
+                source = dense(array)
+            self.is_strided = i == 0 and cnp.PyArray_ISALIGNED(array) and not (
+                cnp.PyArray_IS_C_CONTIGUOUS(array)
+                or array.strides[array.ndim - 1] == plan.item_bytes
                 and array.strides[1] == plan.channels * plan.item_bytes
-            ):
-                source = array.copy()
+            )
             self.lead = () if i == 0 else source.shape[:i] if indices is None else (len(indices),)
             self.source_dtype = <object>cnp.PyArray_DESCR(array)
         else:
@@ -325,8 +327,8 @@ cdef class Recipe:
         cdef cnp.npy_intp[64] extents
         cdef tuple shape = self.full_shape()
         cdef Py_ssize_t i, top, left
-        if not isinstance(self.source, cnp.ndarray) and self.only_crops():
-            window = self.decode(&top, &left)
+        if self.needs_window() and self.only_crops():
+            window = self.window(&top, &left)
             return window if cnp.PyArray_CHKFLAGS(window, cnp.NPY_ARRAY_OWNDATA) else window.copy()
         if self.owns_source and self.only_crops() and self.is_whole():
             self.owns_source = False
@@ -364,15 +366,20 @@ cdef class Recipe:
     cdef inline int type_number(self) noexcept:
         return cnp.NPY_FLOAT32 if self.plan.to_float else (<cnp.dtype>self.source_dtype).type_num
 
-    cdef cnp.ndarray decode(self, Py_ssize_t* top, Py_ssize_t* left):
-        """Return the part of an encoded source that is read, and set where it starts."""
+    cdef inline bint needs_window(self) noexcept:
+        return self.is_strided or not isinstance(self.source, cnp.ndarray)
+
+    cdef cnp.ndarray window(self, Py_ssize_t* top, Py_ssize_t* left):
+        """Return the part of an encoded or strided source that is read, and set where it starts."""
         cdef Py_ssize_t height, width
-        top[0], height = needed(&self.shared.y)
-        left[0], width = needed(&self.shared.x)
-        top[0] += self.shared.y.start
-        left[0] += self.shared.x.start
+        top[0], height = needed(&self.frame(0).y)
+        left[0], width = needed(&self.frame(0).x)
+        top[0] += self.frame(0).y.start
+        left[0] += self.frame(0).x.start
+        if self.is_strided:
+            return copied(self.source[top[0] : top[0] + height, left[0] : left[0] + width])
         cdef cnp.ndarray pixels = self.source.window(
-            top[0], left[0], height, width, rows_read(&self.shared.y)
+            top[0], left[0], height, width, rows_read(&self.frame(0).y)
         )
         if (<object>pixels).shape != (height, width, 3) or pixels.strides[1] != 3:
             raise ValueError("the decoder returned another window")
@@ -387,12 +394,8 @@ cdef class Recipe:
         )
 
     cdef render(self, cnp.ndarray out):
-        cdef cnp.ndarray pixels
         cdef Py_ssize_t top = 0, left = 0
-        if isinstance(self.source, cnp.ndarray):
-            pixels = self.source
-        else:
-            pixels = self.decode(&top, &left)
+        cdef cnp.ndarray pixels = self.window(&top, &left) if self.needs_window() else self.source
         cdef unsigned char* scratch = <unsigned char*>PyMem_Malloc(scratch_bytes(&self.plan))
         if not scratch:
             raise MemoryError
@@ -455,7 +458,7 @@ def standardize_planes(cnp.ndarray image, Py_ssize_t plane_size, mean, std):
         UNSCALED, 1, 0, floats(mean, channels), floats(std, channels)
     )
     cdef int kind = cnp.NPY_UINT8 if cnp.PyArray_TYPE(image) == cnp.NPY_UINT8 else cnp.NPY_FLOAT32
-    image = cnp.PyArray_FROMANY(image, kind, 0, 0, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
+    image = dense(image).astype(cnp.PyArray_DescrFromType(kind), copy=False)
     cdef cnp.ndarray out = cnp.PyArray_EMPTY(image.ndim, image.shape, cnp.NPY_FLOAT32, 0)
     cdef Py_ssize_t item_bytes = cnp.PyArray_ITEMSIZE(image), size = cnp.PyArray_SIZE(image)
     if plane_size < 1 or channels < 1 or size % plane_size:

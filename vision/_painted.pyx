@@ -4,6 +4,7 @@ cimport numpy as cnp
 from libc.string cimport memcpy, memset
 
 from sporeform.core.deferred import Deferred
+from sporeform.transforms._strides import copied, copy_into
 
 cnp.import_array()
 
@@ -95,7 +96,7 @@ cdef class Painting:
 
     cpdef cnp.ndarray array(self):
         if isinstance(self.source, cnp.ndarray):
-            return self.finish(cnp.PyArray_NewCopy(self.source, cnp.NPY_CORDER))
+            return self.finish(copied(self.source))
         return self.finish(self.source.array())
 
     def resolve(self):
@@ -103,7 +104,7 @@ cdef class Painting:
 
     def write(self, cnp.ndarray out not None):
         if isinstance(self.source, cnp.ndarray):
-            out[...] = self.source
+            copy_into(self.source, out)
         else:
             self.source.write(out)
         self.finish(out)

@@ -6,6 +6,7 @@ from sporeform.core import rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, Kind, Values, operation
 from sporeform.core.streams import Streams
+from sporeform.transforms._strides import copied
 from sporeform.vision import _geometry as geometry
 from sporeform.vision._base import SIZE, Size, call_on_pil, pair
 from sporeform.vision._geometric import GeometricOperation
@@ -117,7 +118,7 @@ class SlicePatches(Splitting):
         pixels, height, width = image.pixels(), image.height // rows, image.width // columns
         return tuple(
             [
-                pixels[top : top + height, left : left + width].copy()
+                copied(pixels[top : top + height, left : left + width])
                 for top in range(0, rows * height, height)
                 for left in range(0, columns * width, width)
             ]

@@ -11,6 +11,7 @@ from sporeform.vision._vectors cimport LANES, SHUFFLES, narrow, shuffle16
 import numpy as np
 
 from sporeform.core import libs
+from sporeform.transforms._strides import dense
 
 cnp.import_array()
 
@@ -69,14 +70,14 @@ cdef bint is_rgb(cnp.ndarray array) noexcept:
 def with_alpha(cnp.ndarray rgb not None):
     if not is_rgb(rgb):
         raise ValueError("expected uint8 RGB")
-    rgb = cnp.PyArray_GETCONTIGUOUS(rgb)
+    rgb = dense(rgb)
     return repacked(<uint8_t*>rgb.data, rgb.shape[0], rgb.shape[1], 4)
 
 
 def to_grey(cnp.ndarray rgb not None):
     if not is_rgb(rgb):
         raise ValueError("expected uint8 RGB")
-    rgb = cnp.PyArray_GETCONTIGUOUS(rgb)
+    rgb = dense(rgb)
     cdef cnp.ndarray out = cnp.PyArray_EMPTY(2, rgb.shape, cnp.NPY_UINT8, 0)
     cdef const uint8_t* src = <uint8_t*>rgb.data
     cdef uint8_t* target = <uint8_t*>out.data
@@ -91,7 +92,7 @@ def to_grey(cnp.ndarray rgb not None):
 
 def to_pil(cnp.ndarray array not None):
     if not is_rgb(array):
-        return libs.Image.fromarray(array)
+        return libs.Image.fromarray(dense(array))
     image = libs.Image.new("RGB", (array.shape[1], array.shape[0]), None)
     image.frombytes(with_alpha(array), "raw", "RGBX")
     return image

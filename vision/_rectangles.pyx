@@ -4,6 +4,8 @@ cimport numpy as cnp
 from libc.math cimport exp, floor, log, rint, sqrt
 from libc.string cimport memcpy
 
+from sporeform.transforms._strides import dense
+
 cnp.import_array()
 
 
@@ -56,8 +58,8 @@ def paste_patches(cnp.ndarray images not None, int row_axis, patches):
         and cnp.PyArray_SIZE(images) and len(patches) == images.shape[0]
     ):
         raise ValueError("expected a batch of images, and a rectangle for each")
-    images = cnp.PyArray_GETCONTIGUOUS(images)
-    cdef cnp.ndarray out = cnp.PyArray_NewCopy(images, cnp.NPY_CORDER)
+    images = dense(images)
+    cdef cnp.ndarray out = images.copy()
     cdef cnp.ndarray partners = cnp.PyArray_EMPTY(1, images.shape, cnp.NPY_INTP, 0)
     cdef cnp.ndarray kept = cnp.PyArray_EMPTY(1, images.shape, cnp.NPY_FLOAT64, 0)
     cdef Py_ssize_t count = images.shape[0], planes = 1 if row_axis == 1 else images.shape[1]

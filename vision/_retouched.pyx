@@ -16,6 +16,8 @@ import numpy as np
 from sporeform.core.deferred import Deferred
 from sporeform.vision._pillow import to_pil
 
+from sporeform.transforms._strides import dense
+
 cnp.import_array()
 
 cdef object UINT8 = np.dtype(np.uint8)
@@ -48,7 +50,7 @@ cdef class Retouching:
         cdef int rank = source.ndim - is_block
         if cnp.PyArray_TYPE(source) != cnp.NPY_UINT8 or rank < 2 or not cnp.PyArray_SIZE(source):
             raise ValueError("not a uint8 image")
-        self.source = cnp.PyArray_GETCONTIGUOUS(source)
+        self.source = dense(source)
         self.is_block, self.pillow, self.row = is_block, pillow, -1
         self.frames = source.shape[0] if is_block else 1
         self.extent.channels = source.shape[source.ndim - 1] if rank > 2 else 1

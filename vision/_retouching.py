@@ -13,6 +13,7 @@ from sporeform.core import libs
 from sporeform.core.deferred import Array, Deferred, as_array
 from sporeform.core.operation import Block, Kind
 from sporeform.core.streams import Stream, Streams
+from sporeform.transforms._strides import copied, dense
 from sporeform.vision._base import FLOAT32, UINT8, ImageTensorOperation
 from sporeform.vision._pillow import from_pil
 from sporeform.vision._retouched import Retouched
@@ -40,7 +41,7 @@ def saturated(values: Array, dtype: np.dtype[Any]) -> Array:
 
 def for_filtering(image: Array) -> Array:
     """Return what OpenCV's filters see: booleans count as uint8, and no stride is 0."""
-    image = image.copy() if 0 in image.strides else image
+    image = copied(image) if 0 in image.strides else dense(image)
     return image.view(UINT8) if image.dtype.kind == "b" else image
 
 
@@ -199,7 +200,7 @@ class ColorOperation(ImageTensorOperation):
             self._check(value.shape, UINT8)
             return value.plain()
         value = super()._accept(value)
-        return Retouched(value) if value.dtype == UINT8 else WideImage(value)
+        return Retouched(value) if value.dtype == UINT8 else WideImage(dense(value))
 
     def _as_pil(self, value: Any) -> Colors | None:
         if isinstance(value, Deferred) and getattr(value, "pillow", False):

@@ -16,6 +16,8 @@ from sporeform.vision._vectors cimport (
     pick, pick_words, prefetch, splat, store, store_windows, to_floats
 )
 
+from sporeform.transforms._strides import copied
+
 cnp.import_array()
 
 cdef enum Method:
@@ -328,7 +330,7 @@ def resize(cnp.ndarray src not None, int height, int width, int method):
         return None
     job.pixel_bytes = job.channels * cnp.PyArray_ITEMSIZE(src)
     if src.strides[1] != job.pixel_bytes or src.strides[src.ndim - 1] != cnp.PyArray_ITEMSIZE(src):
-        src = src.copy()
+        src = copied(src)
     job.method, job.src, job.stride = <Method>method, <uint8_t*>src.data, src.strides[0]
     job.y.length, job.y.new_length = src.shape[0], height
     job.x.length, job.x.new_length = src.shape[1], width

@@ -15,6 +15,8 @@ from sporeform.vision._sampling cimport (
 )
 from sporeform.vision._vectors cimport LANES, WINDOW, ints, load, store
 
+from sporeform.transforms._strides import dense
+
 cnp.import_array()
 
 cdef enum:
@@ -231,7 +233,7 @@ def warp(
             s.packing[i] = (
                 <uint8_t>(i % WINDOW) // <uint8_t>s.pixel_bytes * (4 - s.pixel_bytes) + i
             ) % WINDOW
-    src = cnp.PyArray_GETCONTIGUOUS(src)
+    src = dense(src)
     extents[row_axis], extents[row_axis + 1] = height, width
     cdef cnp.ndarray out = cnp.PyArray_EMPTY(src.ndim, extents, cnp.PyArray_TYPE(src), 0)
     cdef uint8_t* target

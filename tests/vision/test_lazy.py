@@ -56,6 +56,9 @@ def test_any_run_of_steps_equals_numpy(dtype):
     rng = np.random.default_rng(0)
     for _ in range(500):
         plain = noise(rng, (*rng.integers(1, 80, 2), rng.choice([1, 2, 3, 3, 4, 5])), dtype)
+        plain = [plain, plain[::-1], plain[:, ::-2, ::-1], np.asfortranarray(plain)][
+            rng.integers(4)
+        ]
         lazy = LazyImage(plain)
         for _ in range(rng.integers(6)):
             lazy, plain = step_both(rng, lazy, plain)
