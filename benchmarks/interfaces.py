@@ -36,6 +36,7 @@ class Workload:
         required: As `harness.contest` takes it.
         moves: For a memory-bound op: "all" of its input, or only its "output", as a crop does.
         legacy: Builds our op from its legacy class, or None if it has none.
+        most: The most samples for `map` and `batch`, where peers are too slow for the usual count.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Workload:
     required: str | dict = "close"
     moves: str | None = None
     legacy: Callable | None = None
+    most: int = MOST
 
 
 def library(name):
@@ -151,7 +153,7 @@ def measure(workload, interface):
     given, count = size_of(rivals[OURS].inputs), 1
     if interface in ("map", "batch"):
         one = race({OURS: eager(OURS, rivals[OURS], 1)}, rounds=1, seconds=0.0002)[OURS]
-        count = max(min(int(SAMPLE_SECONDS / one), MOST_BYTES // given, MOST), FEWEST)
+        count = max(min(int(SAMPLE_SECONDS / one), MOST_BYTES // given, workload.most), FEWEST)
 
     def start(name, rival):
         """Put off a peer's refusal until its call, where `contest` expects it."""
