@@ -2,6 +2,7 @@
 
 #: Each suite's modality, and whether it is held to one core.
 SUITES = {
+    "audio": ("audio", True),
     "pipelines": ("pipelines", False),
     "vision": ("vision", True),
 }
