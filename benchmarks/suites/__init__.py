@@ -5,4 +5,5 @@ SUITES = {
     "audio": ("audio", True),
     "pipelines": ("pipelines", False),
     "vision": ("vision", True),
+    "jpeg": ("vision", True),
 }
