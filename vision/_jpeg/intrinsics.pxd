@@ -24,7 +24,9 @@ cdef extern from *:
     /* Unlike `sf_ints`, these are aligned and alias nothing. */
     typedef int32_t Vector __attribute__((vector_size(16 * PARTS)));
     typedef uint16_t Words __attribute__((vector_size(16 * PARTS)));
+    typedef int16_t SignedWords __attribute__((vector_size(16 * PARTS)));
     #define add16(a, b) (Vector)((Words)(a) + (Words)(b))
+    #define halve16(a) (Vector)((SignedWords)(a) >> 1)
     #define multiply16(a, b) (Vector)((Words)(a) * (Words)(b))
 
     #ifdef SF_X86
@@ -85,6 +87,7 @@ cdef extern from *:
     # Part `i` comes from `sources[i] + offset`.
     Vector load_parts(int16_t **sources, int offset) nogil
     Vector add16(Vector a, Vector b) nogil
+    Vector halve16(Vector a) nogil
     Vector multiply16(Vector a, Vector b) nogil
     Vector multiply_high16(Vector a, Vector b) nogil
     # Multiply, and add neighbouring products into 32 bits.

@@ -3,13 +3,14 @@
 # JFIF's colour conversion in fixed point.
 
 from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from sporeform.vision._jpeg.intrinsics cimport (
     PARTS,
     Vector,
     add16,
     dot16,
+    halve16,
     load_parts,
     multiply16,
     multiply_high16,
@@ -19,6 +20,7 @@ from sporeform.vision._jpeg.intrinsics cimport (
     zip8,
     zip32,
 )
+from sporeform.vision._vectors cimport load, pick
 
 cdef enum:
     # Rows are worked on in whole runs of this many pixels, so buffers have as much to spare.
@@ -184,47 +186,75 @@ cdef const uint8_t *upsample(
     return out + (left & 1)
 
 
+# For each third of 16 RGB pixels, and each channel: which of its samples each byte is. AVX2
+# picks a zero for 128.
+cdef uint8_t PICKS[3][3][16 * PARTS]
+
+
+cdef void lay_out_picks() noexcept:
+    cdef int i, part
+    memset(PICKS, 128, sizeof(PICKS))
+    for i in range(48):
+        for part in range(PARTS):
+            PICKS[i // 16][i % 3][16 * part + i % 16] = i // 3
+
+
+lay_out_picks()
+
+
 cdef inline void interleave(
     const uint8_t *red, const uint8_t *green, const uint8_t *blue, uint8_t *out, Py_ssize_t count
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(count):
-        out[3 * i], out[3 * i + 1], out[3 * i + 2] = red[i], green[i], blue[i]
+    """Write whole runs of pixels. With AVX2, what the compiler makes of the plain loop is slow."""
+    cdef Py_ssize_t i, third, part
+    cdef Vector v
+    if PARTS != 2:
+        for i in range(count):
+            out[3 * i], out[3 * i + 1], out[3 * i + 2] = red[i], green[i], blue[i]
+        return
+    for i in range(count // 32):
+        for third in range(3):
+            v = (
+                pick(load(red + 32 * i), load(PICKS[third][0]))
+                | pick(load(green + 32 * i), load(PICKS[third][1]))
+                | pick(load(blue + 32 * i), load(PICKS[third][2]))
+            )
+            for part in range(PARTS):
+                memcpy(out + 96 * i + 48 * part + 16 * third, <char *>&v + 16 * part, 16)
 
 
-cdef inline Vector channel(
-    Vector luma, const Vector *chroma, int of_blue, int of_red, int shift
-) noexcept nogil:
-    """Add (Cb - 128) and (Cr - 128) to luma, with weights out of `1 << shift`."""
-    cdef Vector offset = splat((1 << shift - 1) - 128 * (of_blue + of_red))
-    cdef Vector halves[2]
-    cdef int i
-    for i in range(2):
-        halves[i] = narrow32(
-            weigh(chroma[2 * i], of_blue, of_red) + offset >> shift,
-            weigh(chroma[2 * i + 1], of_blue, of_red) + offset >> shift,
-        )
-        halves[i] = add16(halves[i], zip8(luma, splat(0), i))
-    return narrow16(halves[0], halves[1])
+cdef inline Vector every16(int value) noexcept nogil:
+    return splat(<uint16_t>value * 0x10001u)
+
+
+cdef inline Vector scale(Vector samples, int weight) noexcept nogil:
+    """Return (samples - 128) * weight / 16384, rounded, in 16 bits."""
+    cdef Vector eightfold = add16(samples << 3, every16(-1024))
+    return halve16(add16(multiply_high16(eightfold, every16(weight)), every16(1)))
 
 
 cdef inline void convert_run(
     const uint8_t *luma, const uint8_t *blue, const uint8_t *red, uint8_t *out
 ) noexcept nogil:
+    """Use JFIF's 1.402, -0.34414, -0.71414 and 1.772. They round every input as libjpeg's do."""
     cdef Vector rgb[3][4]
-    cdef Vector chroma[4]
-    cdef Vector y, cb, cr
-    cdef Py_ssize_t i, quarter
+    cdef Vector halves[3][2]
+    cdef Vector green[2]
+    cdef Vector y, cb, cr, pairs
+    cdef Py_ssize_t i, half, k, at
     for i in range(4 // PARTS):
-        memcpy(&y, luma + i * sizeof(Vector), sizeof(Vector))
-        memcpy(&cb, blue + i * sizeof(Vector), sizeof(Vector))
-        memcpy(&cr, red + i * sizeof(Vector), sizeof(Vector))
-        for quarter in range(4):
-            chroma[quarter] = zip8(zip8(cb, cr, quarter >> 1), splat(0), quarter & 1)
-        # JFIF's 1.402, -0.34414, -0.71414 and 1.772. They round every input as libjpeg's do.
-        rgb[0][i] = channel(y, chroma, 0, 22970, 14)
-        rgb[1][i] = channel(y, chroma, -11277, -23401, 15)
-        rgb[2][i] = channel(y, chroma, 29033, 0, 14)
+        at = i * sizeof(Vector)
+        for half in range(2):
+            y = zip8(load(luma + at), splat(0), half)
+            cb, cr = zip8(load(blue + at), splat(0), half), zip8(load(red + at), splat(0), half)
+            for k in range(2):
+                pairs = zip8(zip8(load(blue + at), load(red + at), half), splat(0), k)
+                green[k] = weigh(pairs, -11277, -23401) + splat(16384 + 128 * (11277 + 23401)) >> 15
+            halves[0][half] = add16(y, scale(cr, 22970))
+            halves[1][half] = add16(y, narrow32(green[0], green[1]))
+            halves[2][half] = add16(y, scale(cb, 29033))
+        for k in range(3):
+            rgb[k][i] = narrow16(halves[k][0], halves[k][1])
     interleave(<uint8_t *>rgb[0], <uint8_t *>rgb[1], <uint8_t *>rgb[2], out, RUN)
 
 
