@@ -44,9 +44,13 @@ class EncodedImage:
         if pixels is not None:
             return pixels
         try:
-            pixels = _codecs.decode_jpeg(self.data) if self._pixels is None else self._pixels
+            if (pixels := self._pixels) is None:
+                pixels = (_codecs.decode_jpeg if self._jpeg else _codecs.decode)(self.data)
         except Undecodable as error:
             raise self._error(error) from None
+        if (height, width) == (self.height, self.width):
+            self._pixels = None
+            return pixels
         return pixels[top : top + height, left : left + width]
 
     def _error(self, cause: Undecodable) -> RuntimeError:
