@@ -6,4 +6,6 @@ SUITES = {
     "pipelines": ("pipelines", False),
     "vision": ("vision", True),
     "jpeg": ("vision", True),
+    "datasets": ("datasets", True),
+    "records": ("datasets", True),
 }
