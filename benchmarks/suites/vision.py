@@ -62,11 +62,11 @@ def namespace(name, *overlays):
 
 
 def is_view(out, given):
-    """Tell whether an array or tensor has gaps, or is made of the input's own memory."""
+    """Tell whether an output has gaps, or is made of the input's own memory."""
     if isinstance(out, torch.Tensor):
         out, given = out.numpy(), given.numpy() if isinstance(given, torch.Tensor) else None
     if not isinstance(out, np.ndarray):
-        return False
+        return out is given
     dense = out.flags.c_contiguous or out.ndim == 3 and out.transpose(1, 2, 0).flags.c_contiguous
     return not dense or isinstance(given, np.ndarray) and np.may_share_memory(out, given)
 
@@ -191,10 +191,11 @@ def rows(photos):
                     case.name,
                     label,
                     functools.partial(rivals, case, pixels, own_copy),
-                    case.required,
+                    case.required_on.get(label.split()[-1], case.required),
                     case.moves,
                     functools.partial(legacy, case, takes_pil),
                 )
                 is_op = hasattr(case.op(namespace(OURS)), "batch") if ways is EVERY_WAY else False
                 chosen = ("eager", "Compose", "Pipeline", "legacy") if takes_pil else ways
-                yield from interfaces.rows(workload, chosen if is_op else DIRECTLY)
+                chosen = [way for way in (chosen if is_op else DIRECTLY) if way not in case.skips]
+                yield from interfaces.rows(workload, chosen)

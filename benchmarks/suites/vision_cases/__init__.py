@@ -22,6 +22,8 @@ class Case:
         torchvision_inputs: Likewise, where torchvision needs other arguments, passed as they are.
         mindspore: False where MindSpore cannot run the op.
         required: How near the peers' outputs must be, as `harness.contest` takes it.
+        required_on: Replaces `required` for some kinds of input: "grey", "RGBA" or "float".
+        skips: The interfaces that the case does not go through.
         moves: What a memory-bound op moves, as `interfaces.Workload` takes it.
         others: Further peers by name, each a function of the same arguments as ours.
         view: Turns any rival's output into what is compared, such as a file into its pixels.
@@ -38,6 +40,8 @@ class Case:
     moves: str | None = None
     others: dict[str, Callable] = field(default_factory=dict)
     view: Callable | None = None
+    required_on: dict[str, str | dict] = field(default_factory=dict)
+    skips: tuple[str, ...] = ()
 
 
 def as_pil(image):
