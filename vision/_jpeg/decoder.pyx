@@ -102,6 +102,7 @@ cdef int open_scan(Window *window, Workspace *work, bint indexed) except -1 nogi
     """Prepare the stream and the tables, and the index if there is none. Return 0 to decline."""
     cdef const Header *header = window.header
     cdef int i, table
+    cdef bint worth_skips = True
     window.stream.data = <uint8_t *>reserve(work, DATA, header.scan_bytes + PADDING)
     window.stream.starts = <uint32_t *>reserve(work, STARTS, 4 * (header.intervals + 1))
     if not unstuff(header, &window.stream):
@@ -109,10 +110,11 @@ cdef int open_scan(Window *window, Workspace *work, bint indexed) except -1 nogi
     for i in range(4):
         if header.has_huffman[i] and prepare_code(&work.codes[i], header.huffman[i], i < 2):
             work.has_skips[i] = False
+            worth_skips = header.scan_bytes >= SKIPS_PAY_FROM
     if indexed:
         return True
     prepare_machine(&work.machine, header, work.codes, sizeof(uint32_t))
-    for i in range(header.blocks):
+    for i in range(header.blocks if worth_skips else 0):
         table = header.ac_of[i]
         if not work.has_skips[table]:
             prepare_skips(work.skips[table - 2], &work.codes[table])

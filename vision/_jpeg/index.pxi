@@ -21,6 +21,7 @@ cdef enum:
     MAX_MARKS = 131080  # of one piece: a block takes two bits or more, and a round may overrun
     # One lookup skips several symbols, if all but the last cover at most this many coefficients.
     MAX_LEAD = 7
+    SKIPS_PAY_FROM = 8192  # bytes of a scan, if its codes are new and their tables must be built
 
 
 cdef struct Index:
