@@ -1,36 +1,36 @@
 """The policies, and the ops that mix a batch."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
 from suites.vision_cases import Case, as_float
 
-CALLS = 28
 
-
-def _repeated(make):
-    """One call of a policy may cost a hundred times another, so time many as one."""
-
+def _repeated(make, calls):
     def build(library):
         op = make(library)
 
         def call(*inputs, **named):
-            for _ in range(CALLS):
+            for _ in range(calls):
                 out = op(*inputs, **named)
             return out
 
         return call
 
-    return build
+    return make and build
 
 
-def _policy(name, make, torchvision=None, albumentations=None):
-    rivals = (rival and _repeated(rival) for rival in (make, torchvision, albumentations))
-    return Case(f"{name}, {CALLS} calls", *rivals)
+def _policy(height, name, make, torchvision=None):
+    """One call of a policy may cost a hundred times another, so every row times many as one."""
+    calls = 28 if height < 500 else 7
+    yield Case(f"{name}, {calls} calls", _repeated(make, calls), _repeated(torchvision, calls))
+    yield Case(name, make, torchvision, skips=("eager", "Compose", "Pipeline", "legacy"))
 
 
 def cases(height, width):
-    count = 32 if height < 500 else 4
+    count = 32 if height < 100 else 4 if height < 500 else 2
 
     def batch(image):
         return np.stack([image] * count), np.eye(count, dtype=np.float32)
@@ -44,19 +44,21 @@ def cases(height, width):
     def members(v):
         return [v.Invert(), v.Equalize(), v.AdjustContrast(1.3)]
 
-    return [
-        _policy("AutoAugment", lambda v: v.AutoAugment(), lambda v2: v2.AutoAugment()),
-        _policy("RandAugment", lambda v: v.RandAugment(), lambda v2: v2.RandAugment()),
-        _policy(
+    policies = [
+        ("AutoAugment", lambda v: v.AutoAugment(), lambda v2: v2.AutoAugment()),
+        ("RandAugment", lambda v: v.RandAugment(), lambda v2: v2.RandAugment()),
+        (
             "TrivialAugmentWide",
             lambda v: v.TrivialAugmentWide(),
             lambda v2: v2.TrivialAugmentWide(),
         ),
-        _policy("UniformAugment", lambda v: v.UniformAugment(members(v))),
-        _policy(
+        ("UniformAugment", lambda v: v.UniformAugment(members(v))),
+        (
             "RandomSelectSubpolicy",
             lambda v: v.RandomSelectSubpolicy([[(op, 0.8)] for op in members(v)]),
         ),
+    ]
+    mixing = [
         Case("MixUpBatch", lambda v: v.MixUpBatch(), inputs=batch),
         Case(
             "MixUpBatch float32",
@@ -76,3 +78,7 @@ def cases(height, width):
         # torchvision has no equal: this one gives float64.
         Case("MixUp", lambda v: v.MixUp(count, 1.0), inputs=planar_batch),
     ]
+    found = [case for each in policies for case in _policy(height, *each)]
+    found += [replace(case, moves="all") for case in mixing]
+    # Each library makes its own draws.
+    return [replace(case, required="shape") for case in found]
