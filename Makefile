@@ -14,8 +14,9 @@ check: .venv/installed  ## run every tox environment; their builds share a folde
 	$(BIN)/tox run --notest
 	$(BIN)/tox run-parallel --parallel auto --parallel-no-spinner --skip-pkg-install
 
-docs: .venv/installed  ## write the API reference to docs/api
-	$(BIN)/python docs/write_reference.py
+docs: .venv/installed  ## build the site, with the API reference and the gallery
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/site
+	@echo Open build/site/index.html
 
 .venv/installed: pyproject.toml setup.py $(KERNELS)
 	$(PYTHON) -m venv .venv

@@ -5,7 +5,6 @@ import doctest
 import importlib
 import inspect
 import operator
-import runpy
 from pathlib import Path
 
 import numpy as np
@@ -51,13 +50,8 @@ def test_name_exists_with_its_signature_and_an_example(module, name, definition)
         assert any(name in e.source for e in doctest.DocTestParser().get_examples(value.__doc__))
 
 
-def test_the_reference_has_a_section_for_every_name(tmp_path):
-    runpy.run_path(FOLDER.parent / "docs" / "write_reference.py")["write"](tmp_path)
-    for module, name, _ in (case.values for case in listed()):
-        heading = f"\n## {name.partition('.')[0]}\n"
-        assert heading in (tmp_path / f"{module}.md").read_text("utf-8")
-    assert "\n### Vocab.from_file\n" in (tmp_path / "text.md").read_text("utf-8")
-    page = (tmp_path / "vision.md").read_text("utf-8")
-    assert "Decode(to_pil=False)" in page
-    assert "- `size`: (height, width), or the length of the shorter side.\n" in page
-    assert "```pycon\n>>> vision.Resize(" in page
+def test_the_reference_lists_every_module():
+    """The site's build checks that each listed module's names all have an entry."""
+    page = (FOLDER.parent / "docs" / "api.md").read_text("utf-8")
+    for module in {case.values[0] for case in listed()}:
+        assert f"| `sporeform.{module}` |" in page
