@@ -207,5 +207,15 @@ class FilePath(Rule):
         return os.fsdecode(value)
 
 
+class _Callable(Rule):
+    wanted = "a function"
+
+    def check(self, value: Any) -> Any:
+        if not callable(value):
+            raise TypeError
+        return value
+
+
+FUNCTION = _Callable()
 PROBABILITY = Real(0, 1)
 FLAG = Instance(bool)

@@ -5,18 +5,6 @@ from collections.abc import Iterator, Sequence
 from sporeform.core import rules
 
 Names = str | Sequence[str]
-
-
-class _Callable(rules.Rule):
-    wanted = "a function"
-
-    def check(self, value: object) -> object:
-        if not callable(value):
-            raise TypeError
-        return value
-
-
-FUNCTION = _Callable()
 NUM_SAMPLES = rules.OrNone(rules.Int(0, 2**63 - 1))
 NAME = rules.Where(rules.Instance(str), len, "not empty")
 _NAMES = rules.Either(

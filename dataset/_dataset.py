@@ -9,7 +9,7 @@ from sporeform.core import rules, seeding
 from sporeform.core.chain import Transform
 from sporeform.core.deferred import Array
 from sporeform.dataset import config
-from sporeform.dataset._arguments import FUNCTION, Names
+from sporeform.dataset._arguments import Names
 from sporeform.dataset._outputs import Outputs
 
 
@@ -239,7 +239,7 @@ class Dataset(Outputs):
 
     def apply(self, apply_func: Callable[["Dataset"], "Dataset"]) -> "Dataset":
         """Return ``apply_func(self)``, which must be a dataset."""
-        result = rules.require("apply", "apply_func", apply_func, FUNCTION)(self)
+        result = rules.require("apply", "apply_func", apply_func, rules.FUNCTION)(self)
         return rules.require("apply", "its result", result, rules.Instance(Dataset))
 
     def rename(self, input_columns: Names, output_columns: Names) -> "Dataset":

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sporeform.core import rules, seeding
-from sporeform.dataset._arguments import FUNCTION
 from sporeform.dataset._engine._intake import checked_indices
 from sporeform.dataset._engine.collation import stack
 from sporeform.dataset._engine.epoch import Epoch
@@ -71,7 +70,7 @@ class MapDataset:
     def __init__(self, source: "Source | MapDataset", transform: Callable[[Any], Any]) -> None:
         rule = rules.Instance(Source, MapDataset)
         self._source = rules.require("MapDataset", "source", source, rule)
-        self._transform = rules.require("MapDataset", "transform", transform, FUNCTION)
+        self._transform = rules.require("MapDataset", "transform", transform, rules.FUNCTION)
         self._gathers = type(transform) is Stack and isinstance(source, ArraySource)
 
     def dataset(self) -> "Source | MapDataset":

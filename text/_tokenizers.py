@@ -206,15 +206,6 @@ class BertTokenizer(Tokenizer):
         self._split = lambda texts: pieces(words(texts), True)
 
 
-class _Callable(rules.Rule):
-    wanted = "a function"
-
-    def check(self, value: Any) -> Any:
-        if not callable(value):
-            raise TypeError
-        return value
-
-
 @operation
 class PythonTokenizer(TextTensorOperation):
     """Cut each string of an array with your own function. The tokens form a new last axis.
@@ -227,7 +218,7 @@ class PythonTokenizer(TextTensorOperation):
         ['a', 'b']
     """
 
-    tokenizer: Annotated[Callable[[str], Any], _Callable()]
+    tokenizer: Annotated[Callable[[str], Any], rules.FUNCTION]
 
     # Defining this makes a pipeline treat the op as a plain function, which may keep state.
     def __call__(self, in_array: Array) -> Array:

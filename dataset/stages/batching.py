@@ -14,7 +14,7 @@ from sporeform.core.deferred import Array
 from sporeform.core.operation import Values
 from sporeform.core.streams import Stream, Streams
 from sporeform.dataset import config
-from sporeform.dataset._arguments import FUNCTION, Names, column_names, positions
+from sporeform.dataset._arguments import Names, column_names, positions
 from sporeform.dataset._dataset import Dataset, Stage
 from sporeform.dataset._engine.collation import BATCHES, Group
 from sporeform.dataset._engine.epoch import Epoch
@@ -65,7 +65,7 @@ class Batch(Stage):
 
     def __init__(self, parent: Dataset, size: BatchSize, drop: bool, workers: int | None) -> None:
         super().__init__(parent)
-        self._size = rules.require("batch", "batch_size", size, rules.Either(_SIZE, FUNCTION))
+        self._size = rules.require("batch", "batch_size", size, rules.Either(_SIZE, rules.FUNCTION))
         self._drop = rules.require("batch", "drop_remainder", drop, rules.FLAG)
         self._stride = 0 if callable(size) else size
         if workers is not None:
@@ -203,7 +203,9 @@ class ListBatch(Batch):
         processes: bool,
     ) -> None:
         super().__init__(parent, size, drop, workers)
-        self._function = rules.require("batch", "per_batch_map", function, rules.OrNone(FUNCTION))
+        self._function = rules.require(
+            "batch", "per_batch_map", function, rules.OrNone(rules.FUNCTION)
+        )
         self._inputs = None if inputs is None else column_names("batch", "input_columns", inputs)
         self._outputs = outputs and column_names("batch", "output_columns", outputs)
         self._padding = None if pad_info is None else checked_pad_info("batch", pad_info)
@@ -281,7 +283,7 @@ class Buckets(Asking):
     ) -> None:
         owner = "bucket_batch_by_length"
         inputs = column_names(owner, "column_names", columns)
-        rules.require(owner, "element_length_function", length, rules.OrNone(FUNCTION))
+        rules.require(owner, "element_length_function", length, rules.OrNone(rules.FUNCTION))
         if length is None and len(inputs) != 1:
             raise ValueError(f"{owner}: several columns need an element_length_function")
         super().__init__(parent, owner, length or _first_extent, inputs, 1)

@@ -12,7 +12,6 @@ from sporeform.core import rules, seeding
 from sporeform.core.chain import Function
 from sporeform.core.deferred import Array, Deferred
 from sporeform.core.streams import Stream
-from sporeform.dataset._arguments import FUNCTION
 from sporeform.dataset._dataset import Dataset, Stage
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.hosting import computed
@@ -218,7 +217,7 @@ class FlatMap(Stage):
 
     def __init__(self, parent: Dataset, function: Any) -> None:
         super().__init__(parent)
-        self._function = rules.require("flat_map", "func", function, FUNCTION)
+        self._function = rules.require("flat_map", "func", function, rules.FUNCTION)
         first = next(self._datasets(Epoch.for_query(inline=True)), None)
         self._column_names = (first[0] if first else parent)._names()
         self._shuffles = bool(first and first[0].is_shuffled())

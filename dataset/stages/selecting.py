@@ -10,7 +10,7 @@ from sporeform.core import rules
 from sporeform.core.chain import Function
 from sporeform.core.deferred import Array, as_array
 from sporeform.core.streams import Stream, Streams
-from sporeform.dataset._arguments import FUNCTION, Names, column_names, positions
+from sporeform.dataset._arguments import Names, column_names, positions
 from sporeform.dataset._dataset import Dataset, Stage
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.hosting import Host, computed
@@ -140,7 +140,7 @@ class Filter(Asking):
     def __init__(
         self, parent: Dataset, predicate: Any, inputs: Names | None, workers: int | None
     ) -> None:
-        rules.require("filter", "predicate", predicate, FUNCTION)
+        rules.require("filter", "predicate", predicate, rules.FUNCTION)
         names = None if inputs is None else column_names("filter", "input_columns", inputs)
         super().__init__(parent, "filter", predicate, names, workers)
 
