@@ -13,7 +13,7 @@ from PIL import Image
 
 import sporeform
 from sporeform import audio, cli, text, transforms, vision
-from sporeform.cli import applying
+from sporeform.cli import text_job
 from sporeform.core import isa
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
@@ -208,13 +208,13 @@ def test_each_line_that_is_not_blank_gives_a_line_of_json(command):
 
 def test_interrupted_text_is_finished_with_its_failures_remembered(command, monkeypatch):
     Path("lines.txt").write_text("spores\nmoss\n" + "drift spores\n" * 50)
-    monkeypatch.setattr(applying, "_TEXT_BLOCK_BYTES", 64)
+    monkeypatch.setattr(text_job, "_TEXT_BLOCK_BYTES", 64)
 
     def interrupt(path):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(applying, "whole_file", interrupt)
+        patch.setattr(text_job, "whole_file", interrupt)
         command("apply", ENCODE, "lines.txt", "ids.jsonl", status=130)
     assert not Path("ids.jsonl").exists()
     said = command("apply", ENCODE, "lines.txt", "ids.jsonl", status=1)

@@ -13,13 +13,12 @@ from sporeform.audio import AudioTensorOperation
 from sporeform.core import rules
 from sporeform.core.chain import AnyTransform, leaves
 from sporeform.core.deferred import as_array
+from sporeform.core.operation import Values
 from sporeform.core.plainfiles import write_whole
 from sporeform.core.replaying import record
 from sporeform.text import TextTensorOperation
 from sporeform.vision import Decode, Joint
 from sporeform.vision._boxes import BoundingBoxAugment
-
-Values = tuple[Any, ...]
 
 
 def _last(op: Callable[..., Any], kind: type) -> Any:
