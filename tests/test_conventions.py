@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scripts
+from layout import FOLDERS
 from tqdm import tqdm
 
 import sporeform
@@ -15,8 +16,7 @@ import sporeform.dataset as ds
 
 def test_the_package_is_marked_as_typed_and_every_kernel_has_a_stub():
     assert Path(sporeform.__file__).with_name("py.typed").exists()
-    packages = "core", "dataset", "transforms", "vision", "text", "audio"
-    folders = [Path(importlib.import_module(f"sporeform.{p}").__file__).parent for p in packages]
+    folders = [Path(importlib.import_module(f"sporeform.{p}").__file__).parent for p in FOLDERS]
     ending = importlib.machinery.EXTENSION_SUFFIXES[0]
     stubs = [
         kernel.with_name(kernel.name.replace(ending, ".pyi"))

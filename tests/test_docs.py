@@ -5,20 +5,18 @@ import importlib
 import pkgutil
 import re
 import warnings
-from pathlib import Path
 
 import pytest
 import samples
+from layout import FOLDERS, ROOT
 
-ROOT = Path(__file__).parent.parent
-PACKAGES = ["core", "dataset", "transforms", "vision", "text", "audio", "legacy"]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
 
 
 def modules():
     yield from ("sporeform.previewing", "sporeform.storage")
-    for name in PACKAGES:
+    for name in FOLDERS:
         package = importlib.import_module(f"sporeform.{name}")
         for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             yield found.name

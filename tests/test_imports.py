@@ -6,15 +6,13 @@ file has become a Python module with the same imports.
 
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 import scripts
+from layout import FOLDERS, ROOT
 
 pytest.importorskip("importlinter")
 
-ROOT = Path(__file__).parent.parent
-FOLDERS = ["core", "dataset", "transforms", "vision", "text", "audio", "legacy"]
 IMPORT = re.compile(r"^ *((?:from (?:sporeform|\.)\S* c?import|c?import) (?:\([^)]*\)|.*))", re.M)
 LINT = "from importlinter.cli import lint_imports_command as run; run()"
 
