@@ -15,15 +15,18 @@ from sporeform.core import libs
 from sporeform.core.deferred import Array
 from sporeform.core.limits import MAX_SIZE
 from sporeform.vision import _jpeg, _quiet
+from sporeform.vision._bmp import bmp_pixels
 from sporeform.vision._formats import (
     ImageReadMode,
     Undecodable,
     check_size,
     damaged,
     format_of,
+    luma,
 )
 from sporeform.vision._pillow import from_pil, to_pil
 from sporeform.vision._png import PngFile
+from sporeform.vision._samples import mix_inks
 from sporeform.vision._tiff import BITS, TiffFile
 
 if TYPE_CHECKING:
@@ -34,8 +37,10 @@ _END_OF_JPEG = b"\xff\xd9"
 _SEGMENT = re.compile(b"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
 #: The chunks of a PNG file that later steps may look for in a PIL image's `info`.
 _PILLOW_INFO = {b"eXIf", b"iCCP", b"tRNS"}
-_START_OF_SCAN, _APP1 = 0xDA, 0xE1
+_START_OF_SCAN, _APP1, _APP14 = 0xDA, 0xE1, 0xEE
 _ORIENTATION_TAG = 0x0112
+#: The weights of red, green and blue in OpenCV's file readers, out of 32768.
+_LUMA = (9798, 19234, 3736)
 
 
 def decode(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array:
@@ -48,11 +53,14 @@ def decode(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array:
         return PngFile(data).pixels(mode)
     if name in ("GIF", "WebP"):
         raise Undecodable(f"this is a {name} file, which only Decode(to_pil=True) reads")
-    if name == "TIFF" and (file := TiffFile(data)).is_compressed():
-        pixels = file.lzw_pixels()
-        if pixels is not None or (pixels := _plain_tiff(data)) is not None:
-            return _in_mode(pixels, mode)
-    return _by_opencv(data, mode)
+    pixels = None
+    if name == "TIFF":
+        pixels = (file := TiffFile(data)).pixels()
+        if pixels is None and file.is_compressed():
+            pixels = _tiff_by_pillow(data)
+    elif name == "BMP" and mode is not ImageReadMode.GRAYSCALE:
+        pixels = bmp_pixels(data)
+    return _by_opencv(data, mode) if pixels is None else _in_mode(pixels, mode)
 
 
 def decode_to_pil(data: Array) -> "Image":
@@ -84,11 +92,7 @@ def exif_orientation(data: Array) -> int:
     if name == "PNG":
         block = bytes(PngFile(data).chunks.get(b"eXIf", b""))
     elif name == "JPEG":
-        for marker, body in _jpeg_segments(data):
-            if marker == _START_OF_SCAN:
-                break
-            if marker == _APP1 and bytes(body[:6]) == b"Exif\0\0":
-                block = block or bytes(body)
+        block = _jpeg_metadata(data, _APP1, b"Exif\0\0")
     if not block:
         return 1
     with _quiet.pillow:
@@ -108,7 +112,10 @@ def jpeg_size(data: Array) -> tuple[int, int]:
 def decode_jpeg(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array:
     """Return the (H, W, C) pixels of any kind of JPEG file."""
     colours = _jpeg_header(data)[2]
-    if colours not in ("CMYK", "YCCK", None):
+    if colours in ("CMYK", "YCCK"):
+        with suppress(ValueError):
+            return _in_mode(_from_inks(libs.simplejpeg.decode_jpeg(data, "CMYK"), data), mode)
+    elif colours:
         unchanged_grey = mode is ImageReadMode.UNCHANGED and colours == "Gray"
         wanted = "GRAY" if mode is ImageReadMode.GRAYSCALE or unchanged_grey else "RGB"
         try:
@@ -155,6 +162,16 @@ def _jpeg_segments(data: Array) -> Iterator[tuple[int, memoryview]]:
         yield found[1][0], file[found.end() : start]
 
 
+def _jpeg_metadata(data: Array, wanted: int, prefix: bytes) -> bytes:
+    """Return the first such segment among the headers, or nothing."""
+    for marker, body in _jpeg_segments(data):
+        if marker == _START_OF_SCAN:
+            break
+        if marker == wanted and bytes(body[: len(prefix)]) == prefix:
+            return bytes(body)
+    return b""
+
+
 def _has_all_scans(data: Array, components: int) -> bool:
     """Tell whether each coefficient gets its last bit. If not, the file was cut between scans."""
     finished = 0
@@ -166,16 +183,17 @@ def _has_all_scans(data: Array, components: int) -> bool:
 
 
 def _odd_jpeg(data: Array, mode: ImageReadMode) -> Array:
-    """Pillow reads CMYK and rare samplings, and passes over stray bytes between segments."""
+    """Pillow reads rare samplings, and passes over stray bytes between segments."""
     with _opened(data) as image:
         if mode is ImageReadMode.GRAYSCALE:
             image.draft("L", None)
         pixels = np.atleast_3d(from_pil(image))
-    if image.mode != "CMYK":
-        return pixels
-    # Pillow inverts the inks, as files with an Adobe marker need.
-    light = (~pixels if "adobe" in image.info else pixels).astype(np.uint16)
-    return (light[..., :3] * light[..., 3:] // 255).astype(np.uint8)
+    # Pillow inverts the stored inks.
+    return _from_inks(~pixels, data) if image.mode == "CMYK" else pixels
+
+
+def _from_inks(stored: Array, data: Array) -> Array:
+    return mix_inks(stored, inverted=bool(_jpeg_metadata(data, _APP14, b"Adobe")))
 
 
 @contextmanager
@@ -199,7 +217,7 @@ def _opened(data: Array) -> Iterator["Image"]:
             raise damaged(data) from None
 
 
-def _plain_tiff(data: Array) -> Array | None:
+def _tiff_by_pillow(data: Array) -> Array | None:
     """Return 8-bit grey or RGB pixels; only check others, since OpenCV overlooks damaged strips."""
     opened = False
     try:
@@ -241,6 +259,5 @@ def _in_mode(pixels: Array, mode: ImageReadMode) -> Array:
     if mode is ImageReadMode.COLOR and pixels.shape[2] == 1:
         return libs.cv2.cvtColor(pixels, libs.cv2.COLOR_GRAY2RGB)
     if mode is ImageReadMode.GRAYSCALE and pixels.shape[2] == 3:
-        # The weights of OpenCV's file readers, out of 16384.
-        return (pixels @ np.array([[4899], [9617], [1868]], np.int32) + 8192 >> 14).astype(np.uint8)
+        return luma(pixels, _LUMA, rounded=True).astype(np.uint8)[..., None]
     return pixels

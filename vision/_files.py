@@ -8,6 +8,7 @@ import numpy as np
 from sporeform.core import libs, rules
 from sporeform.core.deferred import Array, as_array
 from sporeform.core.plainfiles import plain_file, write_whole
+from sporeform.transforms._strides import dense
 from sporeform.vision import _codecs
 from sporeform.vision._formats import ImageReadMode, Undecodable
 
@@ -205,9 +206,8 @@ def _encoded(owner: str, image: Any, suffix: str, settings: list[int]) -> Array:
         raise RuntimeError(f"{owner}: image must be uint8 with 1 or 3 channels, last, got {found}")
     if not array.size or max(array.shape) > max_side:
         raise RuntimeError(f"{owner}: each side must be 1 to {max_side} long, got {array.shape}")
-    if array.shape[2:] == (3,):
-        array = libs.cv2.cvtColor(array, libs.cv2.COLOR_RGB2BGR)
-    return libs.cv2.imencode(suffix, array, settings)[1].ravel()
+    bgr = dense(array[..., ::-1] if array.ndim == 3 else array)
+    return libs.cv2.imencode(suffix, bgr, settings)[1].ravel()
 
 
 def _jpeg(owner: str, image: Any, quality: int) -> Array:

@@ -1,5 +1,7 @@
 """What the readers of all image formats share."""
 
+import numpy as np
+
 from sporeform.core.deferred import Array
 from sporeform.core.enums import IntChoice
 from sporeform.core.limits import MAX_SIZE
@@ -54,3 +56,11 @@ def check_size(height: int, width: int) -> None:
     """Refuse a header's claim before any memory is spent on it."""
     if height * width > MAX_SIZE:
         raise Undecodable(f"{height} by {width} is over the limit of {MAX_SIZE} pixels")
+
+
+def luma(rgb: Array, weights: tuple[int, int, int], rounded: bool) -> Array:
+    """Mix the channels with weights out of 32768, into (H, W) uint32."""
+    total = np.full(rgb.shape[:2], 16384 * rounded, np.uint32)
+    for channel, weight in enumerate(weights):
+        total += np.multiply(rgb[..., channel], weight, dtype=np.uint32)
+    return total >> 15

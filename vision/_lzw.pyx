@@ -1,4 +1,4 @@
-"""Expand the LZW strips of a TIFF file (TIFF 6.0, sections 13 and 14)."""
+"""Expand the LZW strips of a TIFF file (TIFF 6.0, section 13)."""
 
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memmove
@@ -15,28 +15,35 @@ for level in range(256):
     LEVELS[level] = level
 
 
+cdef inline uint32_t read_window(const uint8_t* src) noexcept nogil:
+    return <uint32_t>src[0] << 24 | src[1] << 16 | src[2] << 8 | src[3]
+
+
 cdef bint expand_codes(
     const uint8_t* src, size_t size, uint8_t* out, const uint8_t* end
 ) noexcept nogil:
     # Each new string is what a code gave and one byte more, so it lies in the output already.
     cdef const uint8_t* strings[MAX_CODES]
     cdef uint32_t lengths[MAX_CODES]
-    cdef size_t bit = 0, width = 9, known = FIRST_STRING, at, code, length
+    cdef size_t bit = 0, width = 9, known = FIRST_STRING, widens_at = 512, at, code, length
     cdef uint32_t window
     cdef const uint8_t* string
     for code in range(256):
         strings[code], lengths[code] = &LEVELS[code], 1
     while out < end:
-        if bit + width > 8 * size or known == MAX_CODES:
-            return False
         at = bit >> 3
-        window = src[at] << 16 | src[at + 1] << 8 | src[min(at + 2, size - 1)]
-        code = window << 8 + (bit & 7) >> 32 - width
+        if at + 4 <= size:
+            window = read_window(src + at)
+        elif bit + width <= 8 * size:
+            window = <uint32_t>src[at] << 24 | src[at + 1] << 16 | src[size - 1] << 8
+        else:
+            return False
+        code = window << (bit & 7) >> 32 - width
         bit += width
         if code >= known or code >> 1 == CLEAR >> 1:
             if code != CLEAR:
                 return False
-            width, known = 9, FIRST_STRING
+            width, known, widens_at = 9, FIRST_STRING, 512
             continue
         string, length = strings[code], lengths[code]
         if length <= SHORT and end - out >= SHORT:
@@ -51,30 +58,19 @@ cdef bint expand_codes(
         strings[known], lengths[known] = out, length + 1
         out += length
         known += 1
-        if known == <size_t>1 << width and width < 12:
+        if known == widens_at:
+            if known == MAX_CODES:
+                break
             width += 1
-    return True
+            widens_at = MAX_CODES if width == 12 else 2 * widens_at
+    return out == end
 
 
-cdef inline void add_up(uint8_t* row, Py_ssize_t size, Py_ssize_t channels) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(channels, size):
-        row[i] += row[i - channels]
-
-
-def expand_strip(const uint8_t[::1] src, uint8_t[:, :, ::1] out, bint differenced):
-    cdef Py_ssize_t y, rows = out.shape[0], channels = out.shape[2], size = out.shape[1] * channels
+def expand(const uint8_t[::1] src, uint8_t[::1] out):
     cdef bint sound
     # Codes of the old style, whose bits run the other way, do not start with CLEAR.
-    if src.shape[0] < 2 or src[0] != CLEAR >> 1 or not rows * size:
+    if src.shape[0] < 2 or src[0] != CLEAR >> 1 or not out.shape[0]:
         return False
-    cdef uint8_t* first = &out[0, 0, 0]
     with nogil:
-        sound = expand_codes(&src[0], src.shape[0], first, first + rows * size)
-        for y in range(rows if sound and differenced else 0):
-            # A constant keeps the three sums in registers.
-            if channels == 3:
-                add_up(first + y * size, size, 3)
-            else:
-                add_up(first + y * size, size, channels)
+        sound = expand_codes(&src[0], src.shape[0], &out[0], &out[0] + out.shape[0])
     return sound

@@ -7,8 +7,9 @@ from isal import igzip_lib, isal_zlib
 
 from sporeform.core import libs
 from sporeform.core.deferred import Array
-from sporeform.vision._formats import ImageReadMode, Undecodable, check_size, damaged
-from sporeform.vision._png_rows import look_up, unfilter
+from sporeform.transforms._strides import dense
+from sporeform.vision._formats import ImageReadMode, Undecodable, check_size, damaged, luma
+from sporeform.vision._samples import look_up, unfilter
 
 _GREY, _RGB, _PALETTE, _GREY_ALPHA, _RGBA = 0, 2, 3, 4, 6
 #: The samples per pixel and the allowed bit depths of each colour type.
@@ -31,7 +32,32 @@ _ADAM7 = [
 ]
 _CHUNK_START = struct.Struct(">I4s")
 #: libpng's weights of red, green and blue, out of 32768.
-_LUMA = np.array([9797, 19234, 3737], np.uint32)
+_LUMA = (9797, 19234, 3737)
+#: Rows are inflated in bands of about this size, which are unfiltered while they are in the cache.
+_BAND_BYTES = 2**18
+#: No byte of a deflate stream stands for more bytes than this.
+_MAX_RATIO = 1032
+
+
+class _Inflater:
+    """Reads a zlib stream that is split into chunks."""
+
+    def __init__(self, chunks: list[memoryview]) -> None:
+        self._isal = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
+        self._chunks, self._fed = chunks, 0
+
+    def read(self, size: int) -> bytes:
+        """Return that many bytes, or fewer at the end."""
+        isal = self._isal
+        parts: list[bytes] = []
+        while size and not isal.eof:
+            more = self._chunks[self._fed : self._fed + 32] if isal.needs_input or parts else []
+            self._fed += len(more)
+            parts.append(part := isal.decompress(b"".join(more), size))
+            size -= len(part)
+            if not part and self._fed == len(self._chunks):
+                break
+        return b"".join(parts)
 
 
 class PngFile:
@@ -74,18 +100,21 @@ class PngFile:
 
     def pixels(self, mode: ImageReadMode) -> Array:
         """Return the (H, W, C) image."""
-        stored = self._stored(self._table(mode))
+        try:
+            stored = self._stored(self._table(mode))
+        except igzip_lib.IsalError:  # type: ignore[misc]
+            raise damaged(self._data) from None
         if mode is ImageReadMode.UNCHANGED:
             return self._with_alpha(stored)
         if mode is ImageReadMode.GRAYSCALE and stored.shape[2] > 2:
             return self._grey(stored[..., :3])
         if stored.itemsize == 2:
-            stored = np.ascontiguousarray(stored.view(np.uint8)[..., ::2])
+            stored = dense(stored.view(np.uint8)[..., ::2])
         if stored.shape[2] == 3:
             return stored
         if stored.shape[2] == 4:
             return libs.cv2.cvtColor(stored, libs.cv2.COLOR_RGBA2RGB)
-        grey = np.ascontiguousarray(stored[..., :1])
+        grey = dense(stored[..., :1])
         if mode is ImageReadMode.GRAYSCALE:
             return grey
         return libs.cv2.cvtColor(grey, libs.cv2.COLOR_GRAY2RGB)
@@ -106,50 +135,48 @@ class PngFile:
 
     def _stored(self, table: tuple[bytes, int] | None) -> Array:
         """Inflate and unfilter the samples. Those of 16 bits stay big-endian."""
-        if not self._interlaced:
-            stream = self._inflated(self._size(self.height, self.width))
-            return self._part(stream, 0, self.height, self.width, table)
-        passes, size = [], 0
+        if self.height * self.width * self._samples * self._depth > 8 * _MAX_RATIO * len(
+            self._data
+        ):
+            raise damaged(self._data)
+        stream = _Inflater(self._stream)
+        if self._interlaced:
+            whole = self._woven(stream, table)
+        else:
+            whole = self._part(stream, self.height, self.width, table)
+        # Reading on checks the sum at the end of the stream.
+        stream.read(1)
+        return whole
+
+    def _woven(self, stream: _Inflater, table: tuple[bytes, int] | None) -> Array:
+        parts = []
         for top, left, down, across in _ADAM7:
             rows, width = len(range(top, self.height, down)), len(range(left, self.width, across))
             if rows and width:
-                passes.append((np.s_[top::down, left::across], (size, rows, width)))
-                size += self._size(rows, width)
-        stream = self._inflated(size)
-        parts = [(where, self._part(stream, *place, table)) for where, place in passes]
+                parts.append(
+                    (np.s_[top::down, left::across], self._part(stream, rows, width, table))
+                )
         first = parts[0][1]
         whole = np.empty((self.height, self.width, first.shape[2]), first.dtype)
         for where, part in parts:
             whole[where] = part
         return whole
 
-    def _size(self, rows: int, width: int) -> int:
-        """Count the inflated bytes of such rows, each of which starts with its filter's number."""
-        return rows * (1 + (width * self._samples * self._depth + 7) // 8)
-
     def _part(
-        self, stream: bytes, start: int, rows: int, width: int, table: tuple[bytes, int] | None
+        self, stream: _Inflater, rows: int, width: int, table: tuple[bytes, int] | None
     ) -> Array:
-        if self._depth < 8:
-            samples = unfilter(stream, start, rows, self._size(1, width) - 1, 1)
-        else:
-            samples = unfilter(stream, start, rows, width, self._samples * self._depth // 8)
-        if samples is None:
-            raise damaged(self._data)
+        bits = self._samples * self._depth
+        length, step = (width * bits + 7) // 8, (bits + 7) // 8
+        samples = np.empty((rows, length // step, step), np.uint8)
+        # The kernel takes sixteen rows at once. Each starts with its filter's number.
+        band = (_BAND_BYTES // length | 15) + 1
+        for top in range(0, rows, band):
+            filtered = stream.read(size := min(band, rows - top) * (length + 1))
+            if len(filtered) < size or not unfilter(filtered, samples, top):
+                raise damaged(self._data)
         if table:
             return look_up(samples, self._depth, *table, width)
         return samples.view(">u2") if self._depth == 16 else samples
-
-    def _inflated(self, size: int) -> bytes:
-        # The buffer grows with what the stream really holds, never with what the header claims.
-        inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
-        try:
-            rows = inflater.decompress(b"".join(self._stream), size + 1)
-        except igzip_lib.IsalError:  # type: ignore[misc]
-            raise damaged(self._data) from None
-        if len(rows) < size:
-            raise damaged(self._data)
-        return rows
 
     def _with_alpha(self, stored: Array) -> Array:
         """Give native samples, as RGBA if the file has an alpha channel or a transparent colour."""
@@ -168,21 +195,14 @@ class PngFile:
         gamma = 0.45455 if b"sRGB" in self.chunks else stated or 1
         wide = rgb.itemsize == 2
         if abs(gamma - 1) <= 0.05:
-            mixed = _luma(rgb, rounded=wide)
+            mixed = luma(rgb, _LUMA, rounded=wide)
         else:
             full = 65535 if wide else 255
             levels = np.arange(full + 1) / full
             to_linear, from_linear = (
                 (full * levels**power + 0.5).astype(np.uint16) for power in (1 / gamma, gamma)
             )
-            mixed = from_linear[_luma(to_linear[rgb], rounded=True)]
+            mixed = from_linear[luma(to_linear[rgb], _LUMA, rounded=True)]
             neutral = (rgb[..., 0] == rgb[..., 1]) & (rgb[..., 1] == rgb[..., 2])
             mixed = np.where(neutral, rgb[..., 0], mixed)
         return (mixed >> 8 if wide else mixed).astype(np.uint8)[..., None]
-
-
-def _luma(rgb: Array, rounded: bool) -> Array:
-    total = np.full(rgb.shape[:2], 16384 * rounded, np.uint32)
-    for channel, weight in enumerate(_LUMA):
-        total += np.multiply(rgb[..., channel], weight, dtype=np.uint32)
-    return total >> 15

@@ -1,23 +1,50 @@
-"""Read a TIFF file's first directory, and the pixels of the usual LZW file."""
+"""Read a TIFF file's first directory, and the pixels of the usual 8-bit files."""
 
 import struct
+from collections.abc import Callable
 
 import numpy as np
+from isal import igzip_lib
 
 from sporeform.core.deferred import Array
 from sporeform.core.limits import MAX_SIZE
-from sporeform.vision._lzw import expand_strip
+from sporeform.vision import _lzw
+from sporeform.vision._samples import add_up
 
 BITS, _COMPRESSION, _COLOURS, _SAMPLES, _PREDICTOR = 258, 259, 262, 277, 317
 _WIDTH, _HEIGHT, _STRIP_STARTS, _STRIP_ROWS, _STRIP_SIZES = 256, 257, 273, 278, 279
 #: Fill order, orientation, planar layout, tile width, extra samples and sample format.
 _PLAIN_IF_ONE = frozenset({266, 274, 284, 322, 338, 339})
-_INTEGER_CODES = {3: "H", 4: "I"}
-_UNCOMPRESSED, _LZW = (1,), (5,)
+_SHORT, _LONG = 3, 4
+_UNCOMPRESSED = (1,)
 #: The bits, the number and the meaning of the samples of 8-bit grey and RGB pixels.
 _CHANNELS: dict[object, int] = {((8,), (1,), (1,)): 1, ((8, 8, 8), (3,), (2,)): 3}
-#: No code of 12 bits stands for more than 4096 bytes.
+#: No byte of a strip stands for more bytes than this.
 _MAX_RATIO = 4096
+
+
+def _copy(src: Array, out: Array) -> bool:
+    if is_whole := len(src) == len(out):
+        out[:] = src
+    return is_whole
+
+
+def _inflate(src: Array, out: Array) -> bool:
+    inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
+    try:
+        content = inflater.decompress(src.data, len(out) + 1)
+    except igzip_lib.IsalError:  # type: ignore[misc]
+        return False
+    return inflater.eof and _copy(np.frombuffer(content, np.uint8), out)
+
+
+#: By compression: what fills a strip's bytes, or returns False.
+_EXPANDERS: dict[object, Callable[[Array, Array], bool]] = {
+    _UNCOMPRESSED: _copy,
+    (5,): _lzw.expand,
+    (8,): _inflate,
+    (32946,): _inflate,
+}
 
 
 class TiffFile:
@@ -30,7 +57,7 @@ class TiffFile:
             version, start = struct.unpack_from(order + "HI", self._file, 2)
             (count,) = struct.unpack_from(order + "H", self._file, start)
             table = self._file[start + 2 : start + 2 + 12 * count * (version == 42)]
-            self._entries = {row[0]: row for row in struct.iter_unpack(order + "HHI4s", table)}
+            self._entries = {row[0]: row for row in struct.iter_unpack(order + "HHII", table)}
         except struct.error:
             self._entries = {}
 
@@ -39,26 +66,30 @@ class TiffFile:
         if tag not in self._entries:
             return (default,)
         _, kind, count, field = self._entries[tag]
+        if kind == _SHORT and count <= 2:
+            low, high = field & 0xFFFF, field >> 16
+            return ((low, high) if self._order == "<" else (high, low))[:count]
+        if kind == _LONG and count == 1:
+            return (field,)
         try:
-            layout = f"{self._order}{count}{_INTEGER_CODES[kind]}"
-            if struct.calcsize(layout) <= 4:
-                return struct.unpack_from(layout, field)
-            return struct.unpack_from(layout, self._file, *struct.unpack(self._order + "I", field))
-        except (KeyError, struct.error):
+            layout = f"{self._order}{count}{'H' if kind == _SHORT else 'I'}"
+            return struct.unpack_from(layout, self._file, field) if kind in (_SHORT, _LONG) else ()
+        except struct.error:
             return ()
 
     def is_compressed(self) -> bool:
         """Return False only if the file says that it is not."""
         return self._values(_COMPRESSION, 0) != _UNCOMPRESSED
 
-    def lzw_pixels(self) -> Array | None:
+    def pixels(self) -> Array | None:
         """Return the (H, W, C) image, or None unless it is 8-bit grey or RGB in sound strips."""
-        values = self._values
+        values, data = self._values, self._data
         channels = _CHANNELS.get((values(BITS), values(_SAMPLES), values(_COLOURS, 0)))
-        if not channels or values(_COMPRESSION) != _LZW:
+        if not channels or not (expand := _EXPANDERS.get(values(_COMPRESSION))):
             return None
-        if any(set(values(tag)) != {1} for tag in _PLAIN_IF_ONE.intersection(self._entries)):
-            return None
+        for tag in _PLAIN_IF_ONE.intersection(self._entries):
+            if set(values(tag)) != {1}:
+                return None
         try:
             (height,), (width,) = values(_HEIGHT, 0), values(_WIDTH, 0)
             (rows,), (predictor,) = values(_STRIP_ROWS, height), values(_PREDICTOR)
@@ -66,14 +97,15 @@ class TiffFile:
             strips = list(zip(tops, values(_STRIP_STARTS, 0), sizes, strict=True))
         except ValueError:
             return None
-        stored, most = sum(sizes), min(MAX_SIZE, _MAX_RATIO * len(self._data))
-        if not 0 < height * width <= most or stored > len(self._data) or predictor not in (1, 2):
+        if not 0 < height * width <= min(MAX_SIZE, _MAX_RATIO * len(data)):
+            return None
+        if sum(sizes) > len(data) or predictor not in ((1,) if expand is _copy else (1, 2)):
             return None
         pixels = np.empty((height, width, channels), np.uint8)
         for top, start, size in strips:
-            codes = self._data[start : start + size]
-            if len(codes) < size or not expand_strip(
-                codes, pixels[top : top + rows], predictor == 2
-            ):
+            stored, strip = data[start : start + size], pixels[top : top + rows]
+            if len(stored) < size or not expand(stored, strip.ravel()):
                 return None
+            if predictor == 2:
+                add_up(strip)
         return pixels

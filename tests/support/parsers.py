@@ -11,6 +11,7 @@ import struct
 import zlib
 from pathlib import Path
 
+import image_files
 import numpy as np
 import record_cases
 import samples
@@ -25,6 +26,8 @@ from sporeform import dataset as ds
 from sporeform import text, vision
 from sporeform.core import dtypes
 from sporeform.mindrecord import FileReader, FileWriter
+from sporeform.vision._bmp import bmp_pixels
+from sporeform.vision._tiff import TiffFile
 
 PARSERS = {}
 LINE = "Hello, wörld! 今天天气😀 cafe\u0301 [CLS] ﬁ 12.5e3 <a href=x>&amp;[[b|c]]</a> 한국어\r\n"
@@ -262,14 +265,37 @@ def csv_and_schema(rng):
 
 @parser
 def png(rng):
-    colours, depth = pick(rng, [(0, 1), (0, 4), (0, 16), (2, 8), (2, 16), (3, 2), (3, 8), (6, 8)])
+    colours, depth = pick(rng, image_files.PNG_KINDS)
     header = struct.pack(">IIBBHB", *rng.integers(1, 40, 2), depth, colours, 0, rng.integers(2))
     chunks = {b"IHDR": header, b"PLTE": rng.bytes(12), b"tRNS": bytes(6), b"gAMA": b"\0\0\xb1\x8f"}
     chunks |= {b"IDAT": rng.integers(5, size=10_000, dtype=np.uint8).tobytes(), b"IEND": b""}
     name = pick(rng, list(chunks))
     chunks[name] = mutated(rng, chunks[name])
-    chunks[b"IDAT"] = zlib.compress(chunks[b"IDAT"], 0)
+    stream = zlib.compress(chunks[b"IDAT"], pick(rng, [0, 0, 1]))
+    chunks[b"IDAT"] = mutated(rng, stream) if rng.random() < 0.1 else stream
     content = b"\x89PNG\r\n\x1a\n"
     for name, body in chunks.items():
-        content += struct.pack(f">I4s{len(body)}sI", len(body), name, body, zlib.crc32(name + body))
+        content += image_files.chunk(name, body)
     vision.read_image(written("image.png", content), pick(rng, list(vision.ImageReadMode)))
+
+
+def damaged_image(rng, read, kind, **options):
+    """Call our own reader alone: what it declines would go to a library."""
+    shape = (*rng.integers(1, 60, 2), *pick(rng, [(), (3,), (3,)]))
+    pixels = rng.integers(pick(rng, [1, 2, 16, 256]), size=shape, dtype=np.uint8)
+    content = mutated(rng, image_files.saved(pixels, kind, **options))
+    if not content or read(np.frombuffer(content, np.uint8).copy()) is None:
+        raise RuntimeError("declined")
+
+
+@parser
+def tiff(rng):
+    compression = pick(rng, ["tiff_lzw", "tiff_lzw", "tiff_lzw", "tiff_adobe_deflate", "raw"])
+    tags = {278: pick(rng, [3, 100]), 317: pick(rng, [1, 2])}
+    options = {"compression": compression, "tiffinfo": tags}
+    damaged_image(rng, lambda data: TiffFile(data).pixels(), "TIFF", **options)
+
+
+@parser
+def bmp(rng):
+    damaged_image(rng, bmp_pixels, "BMP")

@@ -1,5 +1,6 @@
 import io
 import logging
+import struct
 import threading
 import tracemalloc
 import warnings
@@ -87,11 +88,40 @@ def test_read_image_equals_mindspore(name, mode, stored):
 @pytest.mark.parametrize("interlaced", [False, True])
 @pytest.mark.parametrize(("colours", "depth"), PNG_KINDS)
 def test_every_kind_of_png_equals_libpng(colours, depth, interlaced, stored):
-    for height, width in [(1, 1), (7, 2), (3, 5), (21, 38)]:
+    for height, width in [(1, 1), (7, 2), (3, 5), (21, 38), (49, 131)]:
         data = png(height, width, colours, depth, interlaced)
         expected = np.atleast_3d(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED))
         expected = expected[..., [2, 1, 0, 3][: expected.shape[2]]] if colours else expected
         assert_array_equal(vision.read_image(stored(data)), expected, strict=True)
+
+
+@pytest.mark.parametrize("chunk_bytes", [37, 8192, 10**7])
+def test_large_png_in_any_chunks_equals_pillow(chunk_bytes):
+    rows = noise(700, 1 + 3 * 301, high=9)
+    # Runs of unfiltered rows take a route of their own.
+    rows[:, 0] = noise(700, high=5) * (np.arange(700) % 100 < 60)
+    stream = zlib.compress(rows.tobytes(), 1)
+    parts = [stream[at : at + chunk_bytes] for at in range(0, len(stream), chunk_bytes)]
+    chunks = b"".join(chunk(b"IDAT", part) for part in [*parts[:1], *[b""] * 70, *parts[1:]])
+    data = png(700, 301, extra=chunks, stream=b"")
+    assert_array_equal(decode(data), np.asarray(Image.open(io.BytesIO(data))), strict=True)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 45, 131])
+def test_bmp_in_either_row_order(width):
+    data = saved(pixels := noise(7, width, 3), "BMP")
+    assert_array_equal(decode(data), pixels, strict=True)
+    assert_array_equal(decode(data[:22] + struct.pack("<i", -7) + data[26:]), pixels[::-1])
+
+
+@pytest.mark.parametrize("marker", [b"Adobe", b"Other"])
+@pytest.mark.parametrize("stray", [b"", b"abc"])
+def test_inks_are_inverted_only_in_adobe_files(marker, stray):
+    data = saved(Image.frombytes("CMYK", (45, 9), noise(9, 45, 4).tobytes()), "JPEG")
+    data = data.replace(b"Adobe", marker).replace(b"\xff\xdb", stray + b"\xff\xdb", 1)
+    inks = np.asarray(Image.open(io.BytesIO(data))).astype(int)
+    light = 255 - inks if marker == b"Adobe" else inks
+    assert_array_equal(decode(data), light[..., :3] * light[..., 3:] // 255)
 
 
 def test_png_prediction_breaks_ties_as_the_standard_does():
@@ -158,6 +188,7 @@ BAD_FILES = {
     "a PNG header": PNG[:20],
     "a PNG with a wrong checksum": spoiled(PNG),
     "a PNG whose stream is garbage": png(8, 8, stream=b"\x78\x9c" + b"\xff" * 50),
+    "a PNG whose stream has a wrong sum": png(2, 2, stream=zlib.compress(bytes(14))[:-1] + b"?"),
     "a PNG with too few rows": png(8, 8, stream=zlib.compress(bytes(100))),
     "a PNG with an unknown filter": png(2, 2, stream=zlib.compress(b"\5" * 14)),
     "a PNG of no pixels": png(0, 4),
@@ -165,6 +196,7 @@ BAD_FILES = {
     "half a TIFF": saved(NOISE, "TIFF")[:6000],
     "half a compressed TIFF": saved(NOISE, "TIFF", compression="tiff_lzw")[:6000],
     "a TIFF with a bad strip": spoiled(saved(NOISE, "TIFF", compression="tiff_lzw")),
+    "a deflated TIFF with a bad strip": spoiled(saved(NOISE, "TIFF", compression="tiff_deflate")),
     "nothing": b"",
     "HTML": b"<!DOCTYPE html><title>Not found</title>",
 }
@@ -183,7 +215,7 @@ def test_bad_file_raises_and_is_named(name, stored):
             from_folder(path, in_source)
 
 
-@pytest.mark.parametrize("name", ["half a JPEG", "half a PNG", *list(BAD_FILES)[-6:]])
+@pytest.mark.parametrize("name", ["half a JPEG", "half a PNG", *list(BAD_FILES)[-7:]])
 def test_bad_file_is_a_value_error_on_the_way_to_pil(name):
     with pytest.raises(ValueError, match="^Decode: "):
         to_pil(BAD_FILES[name])

@@ -1,4 +1,5 @@
 import io
+import struct
 
 import cv2
 import numpy as np
@@ -18,33 +19,65 @@ PICTURES = [
     noise(37, 5, 3)[..., 0].copy(),
     noise(1, 1, 3),
 ]
+COMPRESSIONS = {"raw": 1, "tiff_lzw": 5, "tiff_adobe_deflate": 8}
+every_compression = pytest.mark.parametrize("compression", COMPRESSIONS)
 
 
-def lzw(pixels, **tags):
-    return saved(Image.fromarray(pixels), "TIFF", compression="tiff_lzw", **tags)
+def stored(pixels, compression, **tags):
+    return saved(pixels, "TIFF", compression=compression, **tags)
 
 
 def own_pixels(file):
-    return TiffFile(np.frombuffer(file, np.uint8)).lzw_pixels()
+    return TiffFile(np.frombuffer(file, np.uint8)).pixels()
 
 
+@every_compression
 @pytest.mark.parametrize("pixels", PICTURES)
-def test_lzw_gives_back_what_libtiff_stored(pixels):
-    by_opencv = cv2.imencode(".tiff", pixels[..., ::-1] if pixels.ndim == 3 else pixels)[1]
-    for file in lzw(pixels), lzw(pixels, tiffinfo={317: 2, 278: 7}), by_opencv.tobytes():
+def test_strips_give_back_what_libtiff_stored(pixels, compression):
+    bgr = pixels[..., ::-1] if pixels.ndim == 3 else pixels
+    by_opencv = cv2.imencode(
+        ".tiff", bgr, [cv2.IMWRITE_TIFF_COMPRESSION, COMPRESSIONS[compression]]
+    )
+    in_strips = stored(pixels, compression, tiffinfo={317: 1 + (compression != "raw"), 278: 7})
+    for file in stored(pixels, compression), in_strips, by_opencv[1].tobytes():
         assert_array_equal(own_pixels(file), np.atleast_3d(pixels), strict=True)
 
 
+def test_big_endian_file_with_two_strips():
+    # Each is a tag and two 16-bit values, which lie in the entry itself.
+    tags = [
+        (256, 3, 0),
+        (257, 2, 0),
+        (258, 8, 0),
+        (262, 1, 0),
+        (273, 11, 8),
+        (278, 1, 0),
+        (279, 3, 3),
+    ]
+    entries = [struct.pack(">HHIHH", tag, 3, 1 + bool(b), a, b) for tag, a, b in tags]
+    file = b"MM\0*\0\0\0\x0e" + bytes(range(6)) + b"\0\7" + b"".join(entries) + bytes(4)
+    assert own_pixels(file)[..., 0].tolist() == [[3, 4, 5], [0, 1, 2]]
+
+
+@every_compression
+def test_grey_from_colours_equals_opencv(compression, tmp_path):
+    (path := tmp_path / "a.tif").write_bytes(stored(PICTURES[0], compression))
+    grey = vision.read_image(path, vision.ImageReadMode.GRAYSCALE)
+    assert_array_equal(grey[..., 0], cv2.imread(str(path), cv2.IMREAD_GRAYSCALE), strict=True)
+
+
+@every_compression
 @pytest.mark.parametrize("mode", ["1", "P", "RGBA", "CMYK", "YCbCr"])
-def test_other_kinds_of_lzw_file_are_left_to_the_libraries(mode):
-    file = saved(Image.fromarray(PICTURES[0]).convert(mode), "TIFF", compression="tiff_lzw")
+def test_other_kinds_of_file_are_left_to_the_libraries(mode, compression):
+    file = stored(Image.fromarray(PICTURES[0]).convert(mode), compression)
     assert own_pixels(file) is None
     assert vision.Decode()(file).shape == PICTURES[0].shape
 
 
+@every_compression
 @pytest.mark.filterwarnings("ignore::Warning:PIL")
-def test_changed_lzw_file_is_declined_or_read_as_by_libtiff():
-    sound, rng, compared = lzw(PICTURES[1][:20, :20]), np.random.default_rng(0), 0
+def test_changed_file_is_declined_or_read_as_by_libtiff(compression):
+    sound, rng, compared = stored(PICTURES[1][:20, :20], compression), np.random.default_rng(0), 0
     for _ in range(600):
         data = bytearray(sound)
         data[rng.integers(8, len(data))] = rng.integers(256)

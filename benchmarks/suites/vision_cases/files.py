@@ -62,6 +62,7 @@ RARER_FILES = {
     "BMP": encoder("BMP"),
     "TIFF": encoder("TIFF"),
     "LZW TIFF": encoder("TIFF", compression="tiff_lzw"),
+    "16-bit LZW TIFF": encoder("TIFF", "I;16", compression="tiff_lzw"),
     "deflate TIFF": encoder("TIFF", compression="tiff_adobe_deflate"),
 }
 
@@ -85,10 +86,10 @@ def pixels_of(file):
 
 
 def in_bgr(image):
-    return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.shape[2] == 3 else image
+    return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.shape[2:] == (3,) else image
 
 
-def decoding(name, inputs, op):
+def decoding(name, inputs, skips=()):
     others = {"OpenCV": lambda data: cv2.imdecode(data, AS_STORED)}
     if "JPEG" in name:
         others["simplejpeg"] = simplejpeg.decode_jpeg
@@ -98,16 +99,17 @@ def decoding(name, inputs, op):
     in_torchvision = is_narrow and name.endswith(("JPEG", "PNG"))
     return Case(
         f"Decode {name}",
-        op,
+        lambda v: v.Decode(),
         (lambda t: lambda data: tv.decode_image(data, "RGB")) if in_torchvision else None,
         inputs=inputs,
         others=others,
+        skips=skips,
     )
 
 
 def reading():
     for name, inputs in FILES.items():
-        yield decoding(name, inputs, lambda v: v.Decode())
+        yield decoding(name, inputs)
         yield Case(
             f"Decode {name} to PIL",
             lambda v: v.Decode(True),
@@ -122,30 +124,25 @@ def reading():
             others={"OpenCV": lambda path: cv2.imread(path, AS_STORED)},
         )
     for name, inputs in RARER_FILES.items():
-        yield decoding(name, inputs, lambda v: v.Decode().__call__)
+        yield decoding(name, inputs, skips=("Compose", "Pipeline", "legacy", "map", "batch"))
     yield Case(
         "read_file",
         lambda v: v.read_file,
-        lambda t: tv.read_file,
+        # It only maps the file, so nothing is read until the bytes are used.
+        lambda t: lambda path: tv.read_file(path).clone(),
         inputs=stored(FILES["JPEG"]),
         others={"NumPy": lambda path: np.fromfile(path, np.uint8)},
     )
-
-
-def by_simplejpeg(image):
-    colours = ("GRAY", "Gray") if image.shape[2] == 1 else ("RGB", "420")
-    file = simplejpeg.encode_jpeg(np.ascontiguousarray(image), 75, *colours, fastdct=False)
-    return np.frombuffer(file, np.uint8)
 
 
 def writing():
     # MindSpore's settings, which are far faster than the libraries' usual level 6.
     run_lengths = [cv2.IMWRITE_PNG_COMPRESSION, 6]
     run_lengths += [cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE]
+    # simplejpeg is no peer here: at this quality it uses the inexact DCT, whatever it is told.
     jpeg_encoders = {
         "OpenCV": lambda x: cv2.imencode(".jpg", in_bgr(x), [cv2.IMWRITE_JPEG_QUALITY, 75])[1],
         "Pillow": lambda image: saved(as_pil(image.squeeze()), "JPEG"),
-        "simplejpeg": by_simplejpeg,
     }
     png_encoders = {"OpenCV": lambda image: cv2.imencode(".png", in_bgr(image), run_lengths)[1]}
     for kind, others in ("jpeg", jpeg_encoders), ("png", png_encoders):
