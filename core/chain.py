@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sporeform.core import libs, limits, rules, seeding
-from sporeform.core.deferred import Deferred, resolved
+from sporeform.core.deferred import Deferred, joined, resolved
 from sporeform.core.operation import Kind, TensorOperation, Values
 from sporeform.core.streams import Stream, Streams
 
@@ -196,23 +196,26 @@ class Chain:
             values = op._run(values, rng.fork(salt) if op._random else rng)
         return values
 
-    def run_blocks(self, columns: list[Any], rngs: Streams) -> int:
-        """Take many rows through the first links that can, and return how many those are.
+    def run_blocks(self, columns: list[Any], rngs: Streams, start: int = 0) -> int:
+        """Take many rows through the links from `start` on that can, and return the next one.
 
         Each item of `columns` is replaced by its result. One that is a list holds separate rows.
         """
-        for done, (op, salt) in enumerate(self.links):
+        for done, (op, salt) in enumerate(self.links[start:], start):
             index = 0 if len(columns) == 1 else len(columns)
             if isinstance(op, OnColumn):
                 index, op = int(op.column), op.op
-            if index >= len(columns) or isinstance(columns[index], list):
+            if index >= len(columns) or isinstance(block := joined(columns[index]), list):
                 return done
             try:
-                out = op._run_block(columns[index], rngs.fork(salt) if op._random else rngs)
+                out = op._run_block(block, rngs.fork(salt) if op._random else rngs)
             except Exception:
                 # Running the rows singly finds the one at fault, and raises this again.
                 out = None
             if not isinstance(out, np.ndarray | Deferred):
+                # The op may have computed a joined block, in place, before it declined.
+                if isinstance(block, Deferred) and not block.is_joined:
+                    columns[index] = block
                 return done
             columns[index] = out
         return len(self.links)

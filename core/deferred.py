@@ -19,6 +19,11 @@ class Deferred:
 
     __slots__ = ()
 
+    @property
+    def is_joined(self) -> bool:
+        """Whether this block's rows can fail one by one, so that `rows` must stay within reach."""
+        return False
+
     def array(self) -> Array:
         """Compute the value, as an array that nothing else refers to."""
         raise NotImplementedError
@@ -50,6 +55,10 @@ class Deferred:
         """
         return None
 
+    def joined(self, rows: list[Any]) -> "Deferred | None":
+        """Return these rows, of which this is the first, as one block, if they are alike."""
+        return None
+
     def rows(self) -> list[Any]:
         """Split a block into its rows' values."""
         return split_rows(self.array())
@@ -79,6 +88,13 @@ def split_rows(block: Array | Deferred) -> list[Any]:
     if isinstance(block, Deferred):
         return block.rows()
     return list(block) if block.ndim > 1 else [block[i, ...] for i in range(len(block))]
+
+
+def joined(column: Any) -> Any:
+    """Return a list of rows as a block if they allow it, and anything else as it is."""
+    if type(column) is list and len(column) > 1 and isinstance(column[0], Deferred):
+        return column[0].joined(column) or column
+    return column
 
 
 def resolved(value: Any) -> Any:

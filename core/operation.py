@@ -70,6 +70,8 @@ class TensorOperation:
     _extends: ClassVar[tuple[type[Deferred], ...]] = ()
     #: Whether `_apply` on rows stacked along a new first axis equals `_apply` on each.
     _elementwise: ClassVar[bool] = False
+    #: Whether the op mostly edits a deferred value, which may then join those of other rows.
+    _describes: ClassVar[bool] = False
     #: Whether the op needs a stream. Defining `_draw` sets it.
     _random: ClassVar[bool] = False
     #: Whether a result depends on earlier calls, so that rows must come one at a time, in order.

@@ -95,6 +95,7 @@ class ImageTensorOperation(TensorOperation):
 class LazyImageOperation(ImageTensorOperation):
     """An op whose `_apply` gets a `LazyImage` in place of an array, and adds a step to it."""
 
+    _describes = True
     #: Whether the op also extends an image that was made planar. Otherwise that is computed first,
     #: and its axes are read as HWC like any other array's.
     _takes_planar: ClassVar[bool] = False

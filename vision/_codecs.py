@@ -134,11 +134,11 @@ def decode_jpeg(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array
 
 def _baseline_jpeg(data: Array, mode: ImageReadMode) -> Array | None:
     """Decode to RGB without the library, which is faster. Return None where that cannot be done."""
-    jpeg = _jpeg.parse(data)
+    jpeg = _jpeg.STORE.open(data)
     if not jpeg or mode is ImageReadMode.GRAYSCALE or jpeg.is_grey:
         return None
     check_size(jpeg.height, jpeg.width)
-    return _jpeg.decode(jpeg, 0, 0, jpeg.height, jpeg.width)
+    return jpeg.window(0, 0, jpeg.height, jpeg.width)
 
 
 def _jpeg_header(data: Array) -> tuple[int, int, str | None]:

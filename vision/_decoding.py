@@ -19,6 +19,8 @@ from sporeform.vision._pil_picture import PilPicture
 
 def file_bytes(op: TensorOperation, value: Any) -> Array:
     """Return a file's content as a contiguous 1-D uint8 array."""
+    if type(value) is np.ndarray and value.dtype is UINT8 and value.strides == (1,):
+        return value
     if isinstance(value, bytes | bytearray | memoryview):
         return np.frombuffer(value, UINT8)
     array = op._as_array(value)
@@ -32,6 +34,8 @@ def file_bytes(op: TensorOperation, value: Any) -> Array:
 
 class Decoding(ImageTensorOperation):
     """An op that takes a file's bytes, and whose `_apply` gets them as an image yet to decode."""
+
+    _describes = True
 
     def _from_user(self, value: Any) -> Any:
         if isinstance(value, bytes | bytearray | memoryview | np.ndarray) or libs.is_torch(value):
@@ -75,7 +79,7 @@ class Decode(Decoding):
         if isinstance(source, LazyImage):
             return source
         try:
-            if jpeg := _jpeg.parse(source):
+            if jpeg := _jpeg.STORE.open(source):
                 return PilPicture(LazyImage(EncodedPil(jpeg, self._name)), pil_info(source))
             return decode_to_pil(source)
         except Undecodable as error:

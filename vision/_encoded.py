@@ -14,12 +14,12 @@ class EncodedImage:
         owner: The op that errors name.
     """
 
-    __slots__ = ("_jpeg", "_pixels", "data", "height", "owner", "width")
+    __slots__ = ("_pixels", "data", "decoder", "height", "owner", "width")
 
     def __init__(self, data: Array, owner: str) -> None:
         self.data, self.owner = data, owner
         self._pixels: Array | None = None
-        self._jpeg = jpeg = _jpeg.parse(data)
+        self.decoder = jpeg = _jpeg.STORE.open(data)
         try:
             if jpeg:
                 self.height, self.width = jpeg.height, jpeg.width
@@ -40,12 +40,12 @@ class EncodedImage:
         Args:
             rows: One byte for each row of the window. A zero says that it will not be read.
         """
-        pixels = _jpeg.decode(self._jpeg, top, left, height, width, rows) if self._jpeg else None
+        pixels = self.decoder.window(top, left, height, width, rows) if self.decoder else None
         if pixels is not None:
             return pixels
         try:
             if (pixels := self._pixels) is None:
-                pixels = (_codecs.decode_jpeg if self._jpeg else _codecs.decode)(self.data)
+                pixels = (_codecs.decode_jpeg if self.decoder else _codecs.decode)(self.data)
         except Undecodable as error:
             raise self._error(error) from None
         if (height, width) == (self.height, self.width):
@@ -60,21 +60,21 @@ class EncodedImage:
 class EncodedPil:
     """A baseline JPEG file, as the source of a `LazyImage` with the pixels that Pillow decodes."""
 
-    __slots__ = ("_jpeg", "height", "owner", "width")
+    __slots__ = ("decoder", "height", "owner", "width")
 
     def __init__(self, jpeg: _jpeg.Jpeg, owner: str) -> None:
-        self._jpeg, self.owner = jpeg, owner
+        self.decoder, self.owner = jpeg, owner
         self.height, self.width = jpeg.height, jpeg.width
 
     def window(
         self, top: int, left: int, height: int, width: int, rows: bytes | None = None
     ) -> Array:
         """Do as `EncodedImage.window`, but leave a flawed file to Pillow."""
-        pixels = _jpeg.decode(self._jpeg, top, left, height, width, rows)
+        pixels = self.decoder.window(top, left, height, width, rows)
         if pixels is not None:
             return pixels
         try:
-            image = _codecs.decode_to_pil(self._jpeg.data)
+            image = _codecs.decode_to_pil(self.decoder.data)
         except Undecodable as error:
             raise ValueError(f"{self.owner}: {error}") from None
         return from_pil(image.crop((left, top, left + width, top + height)))

@@ -39,6 +39,8 @@ class _Erasing(ImageTensorOperation):
     def _run_block(self, block: Block, rngs: Streams) -> Block | None:
         if getattr(self, "inplace", False) or not self._random:
             return None
+        if isinstance(block, Deferred) and block.is_joined:
+            return None
         image = self._accept(block, True)
         for row, rng in enumerate(rngs.split()):
             image.row = row

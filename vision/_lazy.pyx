@@ -1,5 +1,6 @@
 """An image that records crops, pads, flips, a resize and arithmetic, and computes them together."""
 
+cimport cython
 cimport numpy as cnp
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport int64_t
@@ -7,23 +8,24 @@ from libc.string cimport memset
 
 from sporeform.vision._plan cimport (
     CENTRAL, DIVIDE, LINEAR, MULTIPLY, MULTIPLY_ADD, NEAREST, UNSCALED, Arithmetic, Axis, Frame,
-    Plan, Sampling, inside, locate, needed
+    Plan, Sampling
 )
-from sporeform.vision._render cimport convert_plane, render_frame, scratch_bytes, start_rendering
+from sporeform.vision._render cimport convert_plane
+from sporeform.vision._sources cimport has_dense_rows, render_each, render_stack, window_of
 
 import numpy as np
 
-from sporeform.core.deferred import Deferred, Gather
-from sporeform.transforms._strides import copied, dense
+from sporeform.core.deferred import Deferred, Gather, split_rows
+from sporeform.transforms._strides import dense
 
 cnp.import_array()
 
 cdef object UINT8 = np.dtype(np.uint8), FLOAT32 = np.dtype(np.float32)
-# Below this many output bytes, giving up the GIL costs more than it frees.
-cdef Py_ssize_t WORTH_RELEASING = 16384
 cdef dict SAMPLINGS = {"linear": LINEAR, "nearest": NEAREST, "central": CENTRAL}
 
 
+@cython.freelist(8)
+@cython.no_gc
 cdef class PerFrame:
     """An argument that is one integer for all frames, or an array with one for each."""
 
@@ -52,21 +54,6 @@ cdef inline void stretch(
     axis[0] = Axis(axis.start + axis.skip + offset, length, new, 0, new, 0, False, sampling)
 
 
-cdef bytes rows_read(const Axis* axis):
-    """Return a flag for each needed row, or None unless a strong reduction passes over some."""
-    if axis.length <= 2 * axis.scaled or not axis.count or axis.sampling != LINEAR:
-        return None
-    cdef Py_ssize_t first, count, i, above
-    cdef float unused
-    first, count = needed(axis)
-    cdef bytearray flags = bytearray(count)
-    cdef char* flag = flags
-    for i in range(axis.count):
-        above = locate(axis, i, &unused)
-        flag[inside(axis, above) - first] = flag[inside(axis, above + 1) - first] = 1
-    return bytes(flags)
-
-
 cdef const float* floats(cnp.ndarray values, Py_ssize_t count) except NULL:
     if not (
         cnp.PyArray_TYPE(values) == cnp.NPY_FLOAT32 and cnp.PyArray_ISCARRAY_RO(values)
@@ -79,7 +66,7 @@ cdef const float* floats(cnp.ndarray values, Py_ssize_t count) except NULL:
 cdef class Recipe:
     """See `LazyImage`."""
 
-    cdef object source  # an array, or an EncodedImage
+    cdef object source  # an array, an EncodedImage, or a list of one of these for each frame
     cdef cnp.ndarray indices  # which of the source's frames, if not all
     cdef tuple lead  # the shape of the axes before height
     cdef Py_ssize_t frames
@@ -123,14 +110,10 @@ cdef class Recipe:
             plan.height, plan.width = array.shape[i], array.shape[i + 1]
             plan.channels = array.shape[i + 2] if rank > 2 else 1
             plan.item_bytes = cnp.PyArray_ITEMSIZE(array)
-            # Of a single frame, `window` copies only what is read, unless just the rows lie apart.
+            # Of a single frame, only what is read gets copied, unless just the rows lie apart.
             if i > 0 or not cnp.PyArray_ISALIGNED(array):
                 source = dense(array)
-            self.is_strided = i == 0 and cnp.PyArray_ISALIGNED(array) and not (
-                cnp.PyArray_IS_C_CONTIGUOUS(array)
-                or array.strides[array.ndim - 1] == plan.item_bytes
-                and array.strides[1] == plan.channels * plan.item_bytes
-            )
+            self.is_strided = i == 0 and not has_dense_rows(source)
             self.lead = () if i == 0 else source.shape[:i] if indices is None else (len(indices),)
             self.source_dtype = <object>cnp.PyArray_DESCR(array)
         else:
@@ -156,20 +139,23 @@ cdef class Recipe:
 
     cdef PerFrame per_frame(self, value):
         cdef PerFrame found = PerFrame.__new__(PerFrame)
-        cdef Py_ssize_t i
         if not isinstance(value, cnp.ndarray):
             found.single = value
             return found
         found.values = cnp.PyArray_FROMANY(value, cnp.NPY_INT64, 1, 1, cnp.NPY_ARRAY_IN_ARRAY)
         if found.values.shape[0] != self.frames:
             raise ValueError("expected one value per frame")
+        self.allow_different_frames()
+        return found
+
+    cdef allow_different_frames(self):
+        cdef Py_ssize_t i
         if not self.each:
             self.each = <Frame*>PyMem_Malloc(self.frames * sizeof(Frame))
             if not self.each:
                 raise MemoryError
             for i in range(self.frames):
                 self.each[i] = self.shared
-        return found
 
     cdef inline Frame* frame(self, Py_ssize_t i) noexcept nogil:
         return &self.each[i] if self.each else &self.shared
@@ -326,9 +312,9 @@ cdef class Recipe:
     cpdef cnp.ndarray array(self):
         cdef cnp.npy_intp[64] extents
         cdef tuple shape = self.full_shape()
-        cdef Py_ssize_t i, top, left
+        cdef Py_ssize_t i
         if self.needs_window() and self.only_crops():
-            window = self.window(&top, &left)
+            window = window_of(self.source, self.frame(0))
             return window if cnp.PyArray_CHKFLAGS(window, cnp.NPY_ARRAY_OWNDATA) else window.copy()
         if self.owns_source and self.only_crops() and self.is_whole():
             self.owns_source = False
@@ -367,23 +353,7 @@ cdef class Recipe:
         return cnp.NPY_FLOAT32 if self.plan.to_float else (<cnp.dtype>self.source_dtype).type_num
 
     cdef inline bint needs_window(self) noexcept:
-        return self.is_strided or not isinstance(self.source, cnp.ndarray)
-
-    cdef cnp.ndarray window(self, Py_ssize_t* top, Py_ssize_t* left):
-        """Return the part of an encoded or strided source that is read, and set where it starts."""
-        cdef Py_ssize_t height, width
-        top[0], height = needed(&self.frame(0).y)
-        left[0], width = needed(&self.frame(0).x)
-        top[0] += self.frame(0).y.start
-        left[0] += self.frame(0).x.start
-        if self.is_strided:
-            return copied(self.source[top[0] : top[0] + height, left[0] : left[0] + width])
-        cdef cnp.ndarray pixels = self.source.window(
-            top[0], left[0], height, width, rows_read(&self.frame(0).y)
-        )
-        if (<object>pixels).shape != (height, width, 3) or pixels.strides[1] != 3:
-            raise ValueError("the decoder returned another window")
-        return pixels
+        return self.is_strided or not isinstance(self.source, (cnp.ndarray, list))
 
     cdef inline bint is_whole(self) noexcept:
         return self.plan.height == self.shared.y.length and self.plan.width == self.shared.x.length
@@ -394,54 +364,71 @@ cdef class Recipe:
         )
 
     cdef render(self, cnp.ndarray out):
-        cdef Py_ssize_t top = 0, left = 0
-        cdef cnp.ndarray pixels = self.window(&top, &left) if self.needs_window() else self.source
-        cdef unsigned char* scratch = <unsigned char*>PyMem_Malloc(scratch_bytes(&self.plan))
-        if not scratch:
-            raise MemoryError
-        cdef const int64_t* indices = NULL if self.indices is None else <int64_t*>self.indices.data
-        cdef Py_ssize_t stride = self.plan.channels * self.plan.item_bytes
-        cdef Py_ssize_t axis = len(self.lead)
-        cdef Py_ssize_t row_stride = pixels.shape[axis + 1] * stride if axis else pixels.strides[0]
-        cdef Source source = Source(
-            <unsigned char*>pixels.data - top * row_stride - left * stride,
-            indices, pixels.shape[axis] * row_stride, row_stride, stride
-        )
-        cdef Py_ssize_t size = cnp.PyArray_NBYTES(out)
-        cdef unsigned char* target = <unsigned char*>out.data
-        if size < WORTH_RELEASING:
-            self.render_frames(source, target, size // self.frames, scratch)
+        if self.needs_window():
+            render_each(&self.plan, self.frame(0), [self.source], out)
+        elif type(self.source) is list:
+            render_each(&self.plan, self.each, self.source, out)
         else:
-            with nogil:
-                self.render_frames(source, target, size // self.frames, scratch)
-        PyMem_Free(scratch)
+            render_stack(
+                &self.plan, self.frame(0), self.each != NULL, self.frames, self.source,
+                len(self.lead), self.indices, out
+            )
 
-    cdef void render_frames(
-        self, Source source, unsigned char* out, Py_ssize_t frame_bytes, unsigned char* scratch
-    ) noexcept nogil:
-        cdef Py_ssize_t i, coming
-        cdef bint is_small = source.indices != NULL and source.frame_stride <= 8192
-        cdef const Frame* frame
-        cdef const unsigned char* first
-        start_rendering(&self.plan, scratch)
+    @property
+    def is_joined(self):
+        return type(self.source) is list
+
+    cdef Recipe with_same_steps(self, source):
+        cdef Recipe other = Recipe.__new__(type(self))
+        other.source, other.lead, other.frames, other.plan = source, (), 1, self.plan
+        other.has_channel_axis, other.flipped = self.has_channel_axis, self.flipped
+        other.source_dtype, other.fill = self.source_dtype, self.fill
+        other.mean, other.std = self.mean, self.std
+        return other
+
+    cdef bint joins(self, Recipe other) except -1:
+        """Tell whether these single frames differ only in their sources and their `Frame`."""
+        cdef Plan* a = &self.plan
+        cdef Plan* b = &other.plan
+        return (
+            not (other.lead or other.is_block or other.is_strided or other.each)
+            and a.height == b.height and a.width == b.width and a.channels == b.channels
+            and a.resized == b.resized and a.sampling == b.sampling and a.planar == b.planar
+            and a.to_float == b.to_float and a.arithmetic.scaling == b.arithmetic.scaling
+            and a.arithmetic.factor == b.arithmetic.factor
+            and a.arithmetic.shift == b.arithmetic.shift
+            and a.arithmetic.mean == b.arithmetic.mean and a.arithmetic.std == b.arithmetic.std
+            and self.has_channel_axis == other.has_channel_axis
+            and self.source_dtype is other.source_dtype and self.fill == other.fill
+        )
+
+    def joined(self, list rows):
+        cdef Recipe row
+        cdef Py_ssize_t i
+        for value in rows:
+            if type(value) is not type(self) or not self.joins(value):
+                return None
+        cdef Recipe block = self.with_same_steps([(<Recipe>value).source for value in rows])
+        block.lead, block.frames, block.is_block = (len(rows),), len(rows), True
+        block.allow_different_frames()
+        for i in range(block.frames):
+            row = rows[i]
+            block.each[i] = row.shared
+            block.flipped |= row.flipped
+            block.plan.mirrored |= row.plan.mirrored
+        return block
+
+    def rows(self):
+        if not self.is_joined:
+            return split_rows(self.array())
+        cdef Recipe row
+        cdef list rows = []
         for i in range(self.frames):
-            frame = self.frame(i)
-            first = (
-                source.origin + (source.indices[i] if source.indices else i) * source.frame_stride
-                + (frame.y.start + needed(&frame.y)[0]) * source.row_stride
-                + (frame.x.start + needed(&frame.x)[0]) * source.pixel_stride
-            )
-            coming = source.indices[i + 1] if is_small and i + 1 < self.frames else 0
-            render_frame(
-                &self.plan, frame, first, source.row_stride, out + i * frame_bytes, scratch,
-                source.origin + coming * source.frame_stride, source.frame_stride * is_small
-            )
-
-
-cdef struct Source:
-    const unsigned char* origin
-    const int64_t* indices
-    Py_ssize_t frame_stride, row_stride, pixel_stride
+            rows.append(row := self.with_same_steps(self.source[i]))
+            row.shared = self.each[i]
+            row.plan.mirrored = row.shared.x.flipped
+            row.flipped = row.shared.x.flipped or row.shared.y.flipped
+        return rows
 
 
 class LazyImage(Recipe, Deferred):

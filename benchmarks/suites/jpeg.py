@@ -58,7 +58,7 @@ def measure(name, photos, whole, indexed):
     def ours():
         store = filled if indexed else IndexStore()
         for file, window in zip(files, windows, strict=True):
-            pixels = store.decode(_jpeg.parse(file), *window)
+            pixels = store.open(file).window(*window)
             assert pixels is not None
         return pixels
 

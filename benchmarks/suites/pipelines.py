@@ -48,9 +48,10 @@ def time_epochs(loader, pipeline, folder, workers, epochs):
 def gil_share(pipeline, folder):
     import pyximport
 
-    pyximport.install(build_dir=SCRATCH.name, language_level=3)
+    importers = pyximport.install(build_dir=SCRATCH.name, language_level=3)
     import gil_probe
 
+    pyximport.uninstall(*importers)
     loaders.count(epoch := loaders.sporeform(pipeline, folder, CORES))
 
     def epochs():

@@ -50,7 +50,9 @@ cdef struct Pool:
     bint is_open
     int count
     size_t idle_bytes
-    void* idle[MOST_KEPT]  # oldest first; guarded by the GIL
+    # Oldest first; guarded by the GIL. A search should not have to visit the blocks themselves.
+    void* idle[MOST_KEPT]
+    size_t capacities[MOST_KEPT]
 
 
 cdef Allocator* numpys = &(
@@ -84,7 +86,8 @@ cdef void release(void* data) noexcept nogil:
 cdef void* take(Pool* pool, int i) noexcept nogil:
     cdef void* data = pool.idle[i]
     pool.count -= 1
-    pool.idle_bytes -= block_of(data).capacity
+    pool.idle_bytes -= pool.capacities[i]
+    memmove(pool.capacities + i, pool.capacities + i + 1, (pool.count - i) * sizeof(size_t))
     memmove(pool.idle + i, pool.idle + i + 1, (pool.count - i) * sizeof(void*))
     return data
 
@@ -95,7 +98,7 @@ cdef void* allocate(void* context, size_t size) noexcept nogil:
     if size >= WORTH_REUSING:
         # The newest is the likeliest to be in the cache.
         for i in reversed(range(pool.count)):
-            if block_of(pool.idle[i]).capacity // 3 <= size <= block_of(pool.idle[i]).capacity:
+            if pool.capacities[i] // 3 <= size <= pool.capacities[i]:
                 return take(pool, i)
         # A new block displaces an idle one, so there are never more than were once in use.
         if pool.count:
@@ -132,7 +135,7 @@ cdef void give_back(void* context, void* data, size_t unused) noexcept nogil:
         pool.count >= FEW_KEPT and pool.idle_bytes + capacity > KEPT_BYTES
     ):
         release(take(pool, 0))
-    pool.idle[pool.count] = data
+    pool.idle[pool.count], pool.capacities[pool.count] = data, capacity
     pool.count += 1
     pool.idle_bytes += capacity
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sporeform.core.deferred import Array, Deferred, as_array
+from sporeform.core.deferred import Array, Deferred, as_array, joined
 from sporeform.core.operation import Values
 from sporeform.dataset._engine.buffers import Buffers
 from sporeform.dataset._engine.rows import Column, Rows, each, values
@@ -22,6 +22,17 @@ def _numeric_layout(value: Any) -> Layout | None:
     else:
         layout = (value.shape, value.dtype) if isinstance(value, np.ndarray) else None
     return layout if layout and layout[1].kind not in "SU" else None
+
+
+def _written(block: Deferred, out: Array) -> bool:
+    """Write a block, or return False if one of its rows fails: writing them singly tells which."""
+    try:
+        block.write(out)
+    except Exception:
+        if block.is_joined:
+            return False
+        raise
+    return True
 
 
 def _mismatch(name: str | int, one: str, other: str) -> RuntimeError:
@@ -69,7 +80,7 @@ class Group:
         for index, column in enumerate(rows.columns if rows.size else ()):
             position = start
             try:
-                if not self._store_block(index, start, column):
+                if not self._store_block(index, start, joined(column)):
                     for value in values(column):
                         self._store_value(index, position, value)
                         position += 1
@@ -94,8 +105,8 @@ class Group:
             return False
         (count, *shape), dtype = layout
         if isinstance(block, Deferred):
-            block.write(self._array(index, tuple(shape), dtype)[start : start + count])
-        elif count == len(self.run) and isinstance(block, np.ndarray) and block.flags.carray:
+            return _written(block, self._array(index, tuple(shape), dtype)[start : start + count])
+        if count == len(self.run) and isinstance(block, np.ndarray) and block.flags.carray:
             self._arrays[index] = block
         else:
             self._array(index, tuple(shape), dtype)[start : start + count] = block
@@ -144,8 +155,8 @@ class Batches(Reader):
             if (layout := _numeric_layout(column)) is None:
                 column = values(column)
             elif isinstance(column, Deferred):
-                deferred, column = column, groups[0].buffers.empty(*layout)
-                deferred.write(column)
+                array = groups[0].buffers.empty(*layout)
+                column = array if _written(column, array) else values(column)
             columns.append(column)
         start = 0
         for group in groups:

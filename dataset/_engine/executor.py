@@ -18,8 +18,8 @@ from sporeform.dataset._engine.rows import Rows, compute_all, size_in_bytes
 from sporeform.dataset._engine.runs import Run, join
 from sporeform.dataset._engine.turns import Line, Turn
 
-#: A task should last this long: far longer than waking a thread, yet short enough to share evenly.
-TASK_SECONDS = 0.008
+#: A task should last this long: its own cost, under the GIL, is then about a hundredth of it.
+TASK_SECONDS = 0.01
 #: A trip to a worker process costs far more.
 PROCESS_TASK_SECONDS = 0.025
 MAX_TASK_ROWS = 1024
@@ -27,6 +27,8 @@ MAX_TASK_ROWS = 1024
 TASK_BYTES = 1 << 23
 #: This many jobs may be ahead of the consumer, however large. More may be, if workers would idle.
 MIN_JOBS_AHEAD = 3
+#: Each worker has a second task waiting for it, unless the jobs ahead hold more than this each.
+BYTES_PER_WORKER = 1 << 25
 _TRIAL_TASKS = 4
 _EXIT_WAIT_SECONDS = 0.5
 #: A Ctrl-C that comes just before a wait, or to another thread, does not end that wait.
@@ -65,7 +67,7 @@ class _Pool:
         self.room: queue.SimpleQueue[None] = queue.SimpleQueue()
         self.stopped = False
         self.line = Line()
-        self.rows_per_task, self.sent, self.done = 1.0, 0, 0
+        self.rows_per_task, self.job_bytes, self.sent, self.done = 1.0, 0, 0, 0
         for _ in range(workers):
             self._start(self._work)
         self._start(self._feed, runs)
@@ -139,7 +141,9 @@ class _Pool:
 
     def _is_full(self) -> bool:
         ahead = list(self.jobs)
-        return len(ahead) >= MIN_JOBS_AHEAD and sum(job.tasks for job in ahead) > 2 * self.workers
+        is_large = len(ahead) * self.job_bytes > BYTES_PER_WORKER * self.workers
+        enough = self.workers if is_large else 2 * self.workers
+        return len(ahead) >= MIN_JOBS_AHEAD and sum(job.tasks for job in ahead) > enough
 
     def _work(self) -> None:
         self.buffers.serve_this_thread()
@@ -150,10 +154,13 @@ class _Pool:
 
     def _load(self, task: _Task, seconds: float) -> float:
         """Return how many tasks of the right size this one would have made."""
+        rows = task.job.rows
+        if rows and rows.size:
+            self.job_bytes = rows.size * size_in_bytes(rows.first())
         if self.remote:
             return seconds / PROCESS_TASK_SECONDS
-        rows = None if task.part else task.job.rows
-        size = rows.size * size_in_bytes(rows.first()) if rows and rows.size else 0
+        # One row, such as a batch, takes the same memory however its work is cut.
+        size = self.job_bytes if rows and rows.size > 1 else 0
         return max(seconds / TASK_SECONDS, size / TASK_BYTES)
 
     def _do(self, task: _Task) -> None:

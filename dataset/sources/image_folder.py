@@ -12,6 +12,7 @@ from sporeform.core.deferred import Array
 from sporeform.core.operation import Values
 from sporeform.dataset._engine.rows import Rows, each
 from sporeform.dataset.samplers import choose_sampler
+from sporeform.dataset.sources._whole_files import read_files
 from sporeform.dataset.sources.base import IndexedSource, existing_folder
 
 
@@ -136,16 +137,19 @@ class ImageFolderDataset(IndexedSource):
     def _origin(self, item: int) -> str:
         return self._files[0][item]
 
-    def _read_image(self, index: int) -> Values:
-        path = self._files[0][index]
+    def _image(self, path: str, data: Array | None) -> Values:
         if self._decrypt:
-            content = self._decrypt(path)
-        else:
-            with open(path, "rb", buffering=0) as file:
-                content = file.readall()
-        data = np.frombuffer(content, np.uint8)
+            data = np.frombuffer(self._decrypt(path), np.uint8)
+        elif data is None:
+            with open(path, "rb") as file:
+                data = np.frombuffer(file.read(), np.uint8)
         return (self._decode._accept(data) if self._decode else data,)
 
     def _read(self, items: Array) -> Rows:
-        images = each(self._read_image, items.tolist())
+        paths = list(map(self._files[0].__getitem__, items.tolist()))
+        contents = [None] * len(paths) if self._decrypt else read_files(paths)
+        if self._decode or any(data is None for data in contents):
+            images = each(self._image, paths, contents)
+        else:
+            images = Rows([contents], len(paths))
         return images._replace(columns=[*images.columns, self._files[1][items[: images.size]]])

@@ -90,12 +90,22 @@ class Apply(NamedTuple):
     salt: int
 
     def __call__(self, rows: Rows, keys: Keys) -> Rows:
-        rngs, inputs = Streams(keys).fork(self.salt), list(rows.columns)
-        start = self.chain.run_blocks(inputs, rngs)
-        if start == len(self.chain.links) and len(self.outputs or inputs) == len(inputs):
-            return Rows(inputs, rows.size)
-        arguments = zip(*map(values, inputs), strict=True)
-        return each(functools.partial(self._row, start), arguments, rngs.split())
+        links, start, failure = self.chain.links, 0, None
+        while True:
+            rngs, inputs = Streams(keys[: rows.size]).fork(self.salt), list(rows.columns)
+            start = self.chain.run_blocks(inputs, rngs, start)
+            if start == len(links) and len(self.outputs or inputs) == len(inputs):
+                return Rows(inputs, rows.size, failure)
+            arguments = zip(*map(values, inputs), strict=True)
+            # After a link that only describes, rows may be alike, and go on as one block.
+            if pauses := start + 1 < len(links) and rows.size > 1 and links[start][0]._describes:
+                op, salt = links[start]
+                rows, start = each(op._run, arguments, rngs.fork(salt).split()), start + 1
+            else:
+                rows = each(functools.partial(self._row, start), arguments, rngs.split())
+            failure = rows.failure or failure
+            if not (pauses and rows.size):
+                return Rows(rows.columns, rows.size, failure)
 
     def _row(self, start: int, row: Values, rng: Stream) -> Values:
         out = self.chain.run(row, rng, start)

@@ -76,14 +76,14 @@ def check(file, rng, stale):
     index_bytes, index, expected = len(stale), None, None
     for wrong in (stale, rng.bytes(len(stale))):
         # The store never offers a wrong index. Even so, it must not lead to a bad read.
-        jpeg.decode(*random_window(jpeg, rng), None, wrong, index_bytes)
+        jpeg.use_index(wrong, index_bytes).window(*random_window(jpeg, rng))
     for _ in range(2):
         top, left, height, width = window = random_window(jpeg, rng)
         rows = rng.random(height) < rng.choice([0.05, 1, 1])
-        found = jpeg.decode(*window, rows.tobytes(), index, index_bytes)
-        if found is None:
+        pixels = jpeg.use_index(index, index_bytes).window(*window, rows.tobytes())
+        if pixels is None:
             return "scan declined", stale
-        pixels, index = found
+        index = jpeg.index
         expected = _codecs.decode_jpeg(file) if expected is None else expected
         assert expected.shape == (jpeg.height, jpeg.width, 3)
         assert np.array_equal(pixels[rows], expected[top : top + height, left : left + width][rows])

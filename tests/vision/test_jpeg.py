@@ -19,7 +19,9 @@ def decode(file, window=None, index=None, rows=None):
     jpeg = _jpeg.parse(np.frombuffer(file, np.uint8))
     if jpeg is None:
         return None
-    return jpeg.decode(*window or (0, 0, jpeg.height, jpeg.width), rows, index, len(file) // 40)
+    jpeg.use_index(index, len(file) // 40)
+    pixels = jpeg.window(*window or (0, 0, jpeg.height, jpeg.width), rows)
+    return None if pixels is None else (pixels, jpeg.index)
 
 
 def assert_equals_library(file, rng, windows=1):

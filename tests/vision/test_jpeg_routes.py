@@ -4,6 +4,7 @@ import io
 import itertools
 import os
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -43,15 +44,24 @@ CHAINS = {
 def indexes(monkeypatch):
     """An empty store, in place of the shared one."""
     fresh = store.IndexStore()
-    monkeypatch.setattr(_jpeg, "decode", fresh.decode)
+    monkeypatch.setattr(_jpeg, "STORE", fresh)
     return fresh
 
 
 @pytest.fixture
 def windows(monkeypatch):
     """The windows that get decoded. Using a library fails the test."""
-    seen, decode = [], _jpeg.decode
-    monkeypatch.setattr(_jpeg, "decode", lambda *a: seen.append(a[1:5]) or decode(*a))
+    seen, real = [], store.IndexStore.open
+
+    def watched(self, data):
+        jpeg = real(self, data)
+        return SimpleNamespace(
+            height=jpeg.height,
+            width=jpeg.width,
+            window=lambda *given: seen.append(given[:4]) or jpeg.window(*given),
+        )
+
+    monkeypatch.setattr(store.IndexStore, "open", watched)
     monkeypatch.delattr(_codecs, "decode_jpeg")
     monkeypatch.delattr(_codecs, "decode_to_pil")
     return seen

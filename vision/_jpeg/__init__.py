@@ -8,6 +8,6 @@ from sporeform.core import isa
 isa.prefer_variant(__path__)
 
 from sporeform.vision._jpeg.decoder import Jpeg, parse  # noqa: E402
-from sporeform.vision._jpeg.store import decode  # noqa: E402
+from sporeform.vision._jpeg.store import STORE  # noqa: E402
 
-__all__ = ["Jpeg", "decode", "parse"]
+__all__ = ["STORE", "Jpeg", "parse"]

@@ -9,6 +9,7 @@ from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
 from sporeform.vision._jpeg.intrinsics cimport EXACT_BUFFERS, HAS_VECTORS
+from sporeform.vision._sources cimport Box, Decoder
 
 cnp.import_array()
 
@@ -297,11 +298,15 @@ cdef int decode_window(Window *window, Workspace *work) except -1 nogil:
 
 
 @cython.final
-cdef class Jpeg:
+cdef class Jpeg(Decoder):
     """A file whose headers this decoder accepts. `parse` makes one."""
 
     cdef readonly cnp.ndarray data
+    cdef readonly bytes index
     cdef Header header
+    cdef Index layout
+    cdef bint is_indexed, is_declined
+    cdef object keep
 
     @property
     def height(self):
@@ -315,43 +320,44 @@ cdef class Jpeg:
     def is_grey(self):
         return self.header.components == 1
 
-    def decode(
-        self, int top, int left, int height, int width, bytes rows, bytes index,
-        Py_ssize_t index_bytes
-    ):
-        """Return a window's RGB pixels and the file's index, or None to leave it to the library.
+    def use_index(self, bytes index, Py_ssize_t index_bytes, keep=None):
+        plan_index(&self.layout, &self.header, index_bytes)
+        cdef Py_ssize_t size = self.layout.count * sizeof(uint64_t)
+        self.is_indexed, self.keep = index is not None, keep
+        self.index = index if self.is_indexed else PyBytes_FromStringAndSize(NULL, size)
+        self.layout.points = <uint64_t *>PyBytes_AS_STRING(self.index)
+        self.is_declined = len(self.index) != size
+        return self
 
-        Args:
-            rows: None, or a byte for each row of the window. Those with a zero may hold anything.
-            index: From an earlier call. Without one, the whole scan is checked and one is built.
-            index_bytes: The size that the index aims for; the same at every call.
-        """
+    cdef bint holds(self, Box box) noexcept:
+        return (
+            0 <= box.top and 0 < box.height <= self.header.height - box.top
+            and 0 <= box.left and 0 < box.width <= self.header.width - box.left
+        )
+
+    cdef void *borrow(self) except NULL:
+        return borrow_workspace()
+
+    cdef void give_back(self, void *work) noexcept:
+        return_workspace(<Workspace *>work)
+
+    cdef int fill(self, void *work, Box box, const char *rows, uint8_t *out) except -1 nogil:
         cdef Window window
-        cdef cnp.npy_intp[3] shape = [height, width, 3]
-        cdef bint ok, indexed = index is not None
-        if not (
-            0 <= top and 0 < height <= self.header.height - top
-            and 0 <= left and 0 < width <= self.header.width - left
-            and (rows is None or len(rows) == height)
-        ):
-            raise ValueError("expected a window inside the image, and a byte for each of its rows")
-        plan_index(&window.index, &self.header, index_bytes)
-        if not indexed:
-            index = PyBytes_FromStringAndSize(NULL, window.index.count * sizeof(uint64_t))
-        elif <size_t>len(index) != window.index.count * sizeof(uint64_t):
-            return None
-        pixels = cnp.PyArray_EMPTY(3, shape, cnp.NPY_UINT8, 0)
-        window.header, window.index.points = &self.header, <uint64_t *>PyBytes_AS_STRING(index)
-        window.top, window.left, window.height, window.width = top, left, height, width
-        window.rows = NULL if rows is None else PyBytes_AS_STRING(rows)
-        window.out = <uint8_t *>cnp.PyArray_DATA(pixels)
-        cdef Workspace *work = borrow_workspace()
-        try:
-            with nogil:
-                ok = open_scan(&window, work, indexed) and decode_window(&window, work)
-        finally:
-            return_workspace(work)
-        return (pixels, index) if ok else None
+        window.header, window.index, window.rows, window.out = &self.header, self.layout, rows, out
+        window.top, window.left, window.height, window.width = (
+            box.top, box.left, box.height, box.width
+        )
+        self.is_declined = self.is_declined or not (
+            open_scan(&window, <Workspace *>work, self.is_indexed)
+            and decode_window(&window, <Workspace *>work)
+        )
+        self.is_indexed = True
+        return not self.is_declined
+
+    cdef finish(self):
+        keep, self.keep = self.keep, None
+        if keep is not None:
+            keep(self.index)
 
 
 def parse(cnp.ndarray data not None):
@@ -361,6 +367,7 @@ def parse(cnp.ndarray data not None):
     if not HAS_VECTORS:
         return None
     cdef Jpeg jpeg = Jpeg.__new__(Jpeg)
-    jpeg.data = data
+    # Until `use_index`, there is nowhere to build one.
+    jpeg.data, jpeg.is_declined = data, True
     if read_header(&jpeg.header, <const uint8_t *>data.data, cnp.PyArray_NBYTES(data)):
         return jpeg

@@ -7,7 +7,7 @@ import xxhash
 
 from sporeform.core.deferred import Array
 from sporeform.core.memory import memory_bytes
-from sporeform.vision._jpeg.decoder import Jpeg
+from sporeform.vision._jpeg.decoder import Jpeg, parse
 
 BUDGET_VARIABLE = "SPOREFORM_JPEG_INDEX_MB"
 #: What an entry costs beside its seek points: two objects, and its share of the dictionary.
@@ -34,27 +34,23 @@ class IndexStore:
             raise ValueError(f"{BUDGET_VARIABLE} must be a whole number, got {megabytes!r}")
         return int(megabytes) * 2**20
 
-    def decode(
-        self, jpeg: Jpeg, top: int, left: int, height: int, width: int, rows: bytes | None = None
-    ) -> Array | None:
-        """Return a window's RGB pixels, or None if the file is left to the library.
-
-        Args:
-            rows: One byte for each row of the window. Rows with a zero are left unwritten.
-        """
-        allowed = len(jpeg.data) * 3 // 100 - ENTRY_BYTES
-        key = xxhash.xxh3_128_intdigest(jpeg.data.data, _SEED) if allowed > 0 else 0
-        known = self.indexes.get(key)
-        found = jpeg.decode(top, left, height, width, rows, known, allowed)
-        if found is None:
+    def open(self, data: Array) -> Jpeg | None:
+        """Return a file, ready to decode, or None if it is left to the library."""
+        if (jpeg := parse(data)) is None:
             return None
-        pixels, index = found
+        allowed = len(data) * 3 // 100 - ENTRY_BYTES
+        if allowed <= 0:
+            return jpeg.use_index(None, allowed)
+        key = xxhash.xxh3_128_intdigest(data.data, _SEED)
+        if known := self.indexes.get(key):
+            return jpeg.use_index(known, allowed)
+        return jpeg.use_index(None, allowed, functools.partial(self._keep, key, allowed))
+
+    def _keep(self, key: int, allowed: int, index: bytes) -> None:
         cost = len(index) + ENTRY_BYTES
         if len(index) < allowed and key not in self.indexes and self.used + cost <= self.budget:
             self.used += cost
             self.indexes[key] = index
-        return pixels
 
 
 STORE = IndexStore()
-decode = STORE.decode
