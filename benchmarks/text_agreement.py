@@ -47,9 +47,9 @@ def main(pattern="", count=10_000):
         "Chinese": text_data.chinese_lines()[:count],
         "mixed": mixed_lines(count),
     }
-    words = Path(text_data.bert_file("vocab.txt")).read_text("utf-8").split("\n")[:-1]
+    words, model = text_data.bert_words(), Path(text_data.t5_file("spiece.model")).read_bytes()
     with tempfile.TemporaryDirectory() as folder:
-        files = text_cases.write_files(Path(folder), Path(text_data.t5_model()).read_bytes())
+        files = text_cases.write_files(Path(folder), model)
         tables = [text_cases.cases(text, mindspore, files, words) for text in (ours, theirs)]
         print({name: len(lines) for name, lines in corpora.items()})
         for name in filter(re.compile(pattern).search, tables[0]):

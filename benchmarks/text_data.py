@@ -1,8 +1,14 @@
-"""Real text and vocabularies: Debian's fortunes and fortunes-zh, and two Hugging Face models."""
+"""Real text and vocabularies, from Debian packages and two Hugging Face models.
 
+The packages are fortunes, fortunes-zh, and libglib2.0-data for its translated messages.
+"""
+
+import functools
+import gettext
 import random
 import re
 import sys
+import unicodedata
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent / "tests" / "support"))
@@ -11,6 +17,15 @@ import text_cases as text_cases
 FORTUNES = Path("/usr/share/games/fortunes")
 ENGLISH = ["cookie", "computers", "literature", "people", "science", "politics", "work", "wisdom"]
 CHINESE = ["chinese", "tang300", "song100"]
+LANGUAGES = {
+    "Cyrillic": "ru",
+    "Greek": "el",
+    "Arabic": "ar",
+    "Devanagari": "hi",
+    "Thai": "th",
+    "Japanese": "ja",
+    "Korean": "ko",
+}
 
 
 def lines(names):
@@ -35,16 +50,42 @@ def paragraphs():
     return found
 
 
+def translated(language, foreign_share):
+    """Return GLib's messages as one text, without those that are mostly ASCII."""
+    messages = gettext.translation("glib20", "/usr/share/locale", [language])._catalog.values()
+    chosen = [s for s in messages if len(re.findall("[^\0-~]", s)) > foreign_share * len(s) > 3]
+    return " ".join(" ".join(chosen).split())
+
+
+@functools.cache
+def scripts():
+    """Return a long text in each kind of writing other than plain English."""
+    rng, faces = random.Random(0), ["😀", "🎉🎉", "👍🏽", "❤️", "👩‍💻", "🇯🇵", "", "", "", ""]
+    words = " ".join(lines(["wisdom"])).split()
+    return {name: translated(language, 0.5) for name, language in LANGUAGES.items()} | {
+        "Chinese": "".join(chinese_lines()[:2000]),
+        "emoji": " ".join(word + rng.choice(faces) for word in words),
+        "decomposed": unicodedata.normalize("NFD", translated("vi", 0.15)),
+    }
+
+
+@functools.cache
+def bert_words():
+    return Path(bert_file("vocab.txt")).read_text("utf-8").split("\n")[:-1]
+
+
+@functools.cache
 def bert_file(name):
     from huggingface_hub import hf_hub_download
 
     return hf_hub_download("google-bert/bert-base-uncased", name)
 
 
-def t5_model():
+@functools.cache
+def t5_file(name):
     from huggingface_hub import hf_hub_download
 
-    return hf_hub_download("google-t5/t5-small", "spiece.model")
+    return hf_hub_download("google-t5/t5-small", name)
 
 
 def write_vectors(path, words, width):

@@ -8,4 +8,6 @@ SUITES = {
     "jpeg": ("vision", True),
     "datasets": ("datasets", True),
     "records": ("datasets", True),
+    "text": ("text", True),
+    "text_files": ("text", False),
 }
