@@ -112,6 +112,17 @@ cdef class Stream:
             slots[i], slots[j] = slots[j], slots[i]
         return order
 
+    def words(self, cnp.npy_intp count):
+        """Draw `count` times 64 bits, as a uint64 array."""
+        cdef cnp.ndarray out = cnp.PyArray_EMPTY(1, &count, cnp.NPY_UINT64, 0)
+        cdef uint64_t* words = <uint64_t*>cnp.PyArray_DATA(out)
+        cdef uint64_t start = self.key + self.count * GOLDEN
+        cdef Py_ssize_t i
+        for i in range(count):
+            words[i] = mix(start + (i + 1) * GOLDEN)
+        self.count += count
+        return out
+
     def numpy(self):
         """Return a NumPy generator for bulk draws and other distributions; this is slower."""
         return np.random.Generator(np.random.Philox(key=self.spawn().key))

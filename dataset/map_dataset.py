@@ -97,10 +97,8 @@ class MapDataset:
         source: Any = self._source
         if isinstance(source, MapDataset):
             return self._transform(source.get_batch(*indices))
-        wanted: Any = indices
-        if len(indices) == 1 and isinstance(indices[0], Iterable):
-            wanted = indices[0].tolist() if hasattr(indices[0], "tolist") else indices[0]
-            wanted = [wanted] if isinstance(wanted, int) else wanted
+        single = len(indices) == 1 and isinstance(indices[0], Iterable)
+        wanted = indices[0] if single and getattr(indices[0], "shape", None) != () else indices
         if (size := self.size()) is None:
             raise TypeError(f"MapDataset: this {source._name} is a stream, and has no indices")
         chosen = checked_indices(wanted, size)

@@ -12,6 +12,7 @@ from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 import copy
 import operator
 
+from sporeform.dataset._engine._cells import text_array
 from sporeform.dataset._engine.rows import as_value
 
 cdef extern from "Python.h":
@@ -110,7 +111,10 @@ cdef class Column:
     cdef add(self, Py_ssize_t row, value, bint alone):
         if self.block is not None and self.put(row, value):
             return
-        held = as_value(value)
+        if self.block is None and type(value) is str:
+            self.values.append(text_array(value))
+            return
+        held = value if is_plain(value) else as_value(value)
         if row == 0 and suits_block(held):
             self.start_block(value, held)
         if self.block is not None:
@@ -122,10 +126,17 @@ cdef class Column:
             held = {k: copy.copy(v) if cnp.PyArray_Check(v) else v for k, v in held.items()}
         elif self.lasting:
             held = held.view()
-            held.flags.writeable = False
+            cnp.PyArray_CLEARFLAGS(held, cnp.NPY_ARRAY_WRITEABLE)
         elif not (alone if held is value else unshared(<PyObject*>held)):
             held = held.copy()
         self.values.append(held)
+
+
+cdef bint is_plain(value) noexcept:
+    """Tell whether `as_value` would surely leave this as it is."""
+    if not cnp.PyArray_CheckExact(value) or not cnp.PyArray_ISNOTSWAPPED(<cnp.ndarray>value):
+        return False
+    return cnp.PyArray_TYPE(<cnp.ndarray>value) <= cnp.NPY_DOUBLE
 
 
 cdef bint suits_block(value) except -1:
@@ -201,9 +212,26 @@ cdef class Collector:
         ]
 
 
+cdef bint is_in_range(indices, Py_ssize_t size) noexcept:
+    """Tell whether this is a plain int64 vector of row numbers."""
+    if not is_plain(indices):
+        return False
+    cdef cnp.ndarray array = indices
+    if array.ndim != 1 or cnp.PyArray_TYPE(array) != cnp.NPY_INT64:
+        return False
+    if not cnp.PyArray_ISCARRAY_RO(array):
+        return False
+    for i in range(array.shape[0]):
+        if not 0 <= (<int64_t*>cnp.PyArray_DATA(array))[i] < size:
+            return False
+    return True
+
+
 def checked_indices(indices, Py_ssize_t size):
-    """Return a list or tuple of row numbers as an int64 array, or raise for one not in range."""
-    cdef list listed = list(indices)
+    """Return row numbers as an int64 array, or raise for one that is not in range."""
+    if is_in_range(indices, size):
+        return indices.copy()
+    cdef list listed = list(indices.tolist() if hasattr(indices, "tolist") else indices)
     cdef cnp.npy_intp count = len(listed), i
     cdef cnp.ndarray out = cnp.PyArray_EMPTY(1, &count, cnp.NPY_INT64, 0)
     cdef int overflow = 0

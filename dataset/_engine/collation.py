@@ -8,6 +8,7 @@ import numpy as np
 
 from sporeform.core.deferred import Array, Deferred, as_array, joined
 from sporeform.core.operation import Values
+from sporeform.dataset._engine._cells import stacked
 from sporeform.dataset._engine.buffers import Buffers
 from sporeform.dataset._engine.rows import Column, Rows, each, values
 from sporeform.dataset._engine.runs import Reader, Run, join
@@ -43,6 +44,8 @@ def _mismatch(name: str | int, one: str, other: str) -> RuntimeError:
 
 def stack(name: str | int, rows: Sequence[Any]) -> Any:
     """Stack one column's computed values. Dicts are stacked key by key."""
+    if (batch := stacked(rows)) is not None:
+        return batch
     first = rows[0]
     if isinstance(first, dict):
         for row in rows:
@@ -101,6 +104,10 @@ class Group:
         return array
 
     def _store_block(self, index: int, start: int, block: Column) -> bool:
+        whole = isinstance(block, list) and len(block) == len(self.run)
+        if whole and (batch := stacked(block)) is not None:  # type: ignore[arg-type]
+            self._arrays[index] = batch
+            return True
         if (layout := _numeric_layout(block)) is None:
             return False
         (count, *shape), dtype = layout

@@ -2,14 +2,15 @@
 
 import copy
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sporeform.core.chain import writable
-from sporeform.core.deferred import Deferred, as_array, split_rows
+from sporeform.core.deferred import Deferred, Gather, as_array, split_rows
 from sporeform.core.operation import Block, Values
+from sporeform.dataset._engine._cells import row_views
 
 #: One value per row, or a block whose first axis counts rows. An array that a source keeps is
 #: read-only; any other value belongs to its row.
@@ -42,6 +43,16 @@ def values(column: Column) -> list[Any]:
     return column if isinstance(column, list) else split_rows(column)
 
 
+def viewed(rows: Rows) -> Rows:
+    """Give the rows that a source keeps as read-only views, where `values` would copy them."""
+    columns = [row_views(c.store, c.indices) if type(c) is Gather else c for c in rows.columns]
+    return rows._replace(columns=columns)
+
+
+def from_tuples(rows: Sequence[Values], failure: Exception | None = None) -> Rows:
+    return Rows(list(map(list, zip(*rows, strict=True))), len(rows), failure)
+
+
 def each(function: Callable[..., Values], *arguments: Iterable[Any]) -> Rows:
     """Make one row from each set of arguments, up to the first that fails."""
     rows: list[Values] = []
@@ -52,7 +63,7 @@ def each(function: Callable[..., Values], *arguments: Iterable[Any]) -> Rows:
             rows.append(function(*row))
     except Exception as error:
         failure = error
-    return Rows([list(column) for column in zip(*rows, strict=True)], len(rows), failure)
+    return from_tuples(rows, failure)
 
 
 def as_value(value: Any) -> Any:
@@ -86,6 +97,11 @@ def undeferred(rows: Rows) -> Rows:
         if any(issubclass(kind, Deferred) for kind in kinds):
             return compute_all(rows)
     return rows
+
+
+def settled(rows: Rows, keys: object = None) -> Rows:
+    """The step that computes rows for a stage to keep, and copies none of them."""
+    return undeferred(viewed(Rows(rows.columns, rows.size)))
 
 
 def lent(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """Rows that are named now and computed later."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from sporeform.core.chain import describe_failure
 from sporeform.core.deferred import Array
-from sporeform.dataset._engine.rows import Rows, each
+from sporeform.dataset._engine.rows import Rows, from_tuples, viewed
 
 Keys = NDArray[np.uint64]
 
@@ -30,6 +31,9 @@ class WorkerError(RowError):
 
 class Reader:
     """Turns items, such as indices, into rows. Several threads may call it at once."""
+
+    #: Whether reading takes rows through steps, which may then have seen those after a failure.
+    _runs_steps = True
 
     def _read(self, items: Array) -> Rows:
         raise NotImplementedError
@@ -108,57 +112,87 @@ def objects(items: Iterable[Any]) -> Array:
     return np.fromiter(items, object)
 
 
+def paired(owner: object, positions: Array) -> Array:
+    """Return items that each name a row by its owner and its position there."""
+    items = np.empty((len(positions), 2), object)
+    items[:, 0], items[:, 1] = objects([owner]), positions
+    return items
+
+
+def by_owner(items: Array) -> Iterator[tuple[Any, Array, Array]]:
+    """Yield each owner among `paired` items, with the places of its items and their positions."""
+    owners, positions = items[:, 0].tolist(), items[:, 1].astype(np.intp)
+    identities = np.fromiter(map(id, owners), np.uintp, len(owners))
+    order = identities.argsort(kind="stable")
+    changes = np.flatnonzero(np.diff(identities[order])) + 1
+    for start, stop in itertools.pairwise([0, *changes.tolist(), len(items)] if owners else ()):
+        places = order[start:stop]
+        yield owners[places[0]], places, positions[places]
+
+
 class _Held(Reader):
-    """Each item is a row that exists already, and its origin."""
+    """Each item is a row that exists already, and its origin or its run and its position there."""
+
+    _runs_steps = False
 
     def _read(self, items: Array) -> Rows:
-        return each(lambda item: item[0], items)
+        return from_tuples([row for row, _ in items.tolist()])
 
     def _origin(self, item: Any) -> str:
-        return item[1]
+        return item[1] if isinstance(item[1], str) else Run.origin(*item[1])
 
 
 class _Mixed(Reader):
-    """Each item is a run of one row, for rows whose recipes differ."""
+    """Each item is `paired` with a run, for rows whose recipes differ."""
 
     def _read(self, items: Array) -> Rows:
         # Each recipe runs once: that is faster, and a task has only one turn at each gate.
-        groups: list[tuple[object, list[int]]] = []
-        for position, run in enumerate(items):
+        groups: list[tuple[object, list[tuple[Run, Array]]]] = []
+        for run, places, positions in sorted(by_owner(items), key=lambda found: found[1][0]):
             recipe = run.recipe
-            alike = next((places for known, places in reversed(groups) if known == recipe), None)
+            alike = next((parts for known, parts in reversed(groups) if known == recipe), None)
             if alike is None:
                 groups.append((recipe, alike := []))
-            alike.append(position)
-        found: list[Any] = [None] * len(items)
+            alike.append((run[positions], places))
+        found = np.empty(len(items), object)
         size, failure = len(items), None
-        for _, places in groups:
-            rows = join(list(items[places])).evaluate()
-            for position, row in zip(places, rows.tuples(), strict=False):
-                found[position] = row
+        for _, parts in groups:
+            places = np.concatenate([places for _, places in parts])
+            order = places.argsort()
+            rows, places = join([run for run, _ in parts])[order].evaluate(), places[order]
+            found[places[: rows.size]] = objects(viewed(rows).tuples())
             if rows.failure and places[rows.size] < size:
-                size, failure = places[rows.size], rows.failure
-        return each(tuple, found[:size])._replace(failure=failure)
+                size, failure = int(places[rows.size]), rows.failure
+        return from_tuples(found[:size].tolist(), failure)
 
-    def _origin(self, item: Run) -> str:
-        return item.origin(0)
+    def _origin(self, item: Any) -> str:
+        return Run.origin(*item)
 
     def _weight(self, items: Array) -> int:
-        return sum(run.weight for run in items)
+        if all(type(run.reader)._weight is Reader._weight for run in set(items[:, 0].tolist())):
+            return len(items)
+        return sum(run[positions].weight for run, _, positions in by_owner(items))
 
 
 _HELD, _MIXED = _Held(), _Mixed()
 
 
-def held(rows: Iterable[Any], origins: Iterable[str], keys: Keys) -> Run:
+def held(rows: Iterable[Any], origins: Iterable[Any], keys: Keys) -> Run:
     """Return a run of rows that exist already."""
     return Run(_HELD, objects(zip(rows, origins, strict=True)), keys)
+
+
+def origins(run: Run, positions: Iterable[int]) -> Iterable[Any]:
+    """Name rows for `held`. The words can wait, unless the run would keep data alive till then."""
+    if run.items.dtype.hasobject:
+        return map(run.origin, positions)
+    return zip(itertools.repeat(run), positions)
 
 
 def _singly(run: Run) -> Run:
     if run.recipe == (_MIXED, ()):
         return run
-    return Run(_MIXED, objects(run[i : i + 1] for i in range(len(run))), run.keys)
+    return Run(_MIXED, paired(run, np.arange(len(run))), run.keys)
 
 
 def join(runs: Sequence[Run]) -> Run:

@@ -11,8 +11,8 @@ from sporeform.core.operation import Values
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.hosting import computed
 from sporeform.dataset._engine.nesting import Nested, packed
-from sporeform.dataset._engine.rows import Rows, compute_all
-from sporeform.dataset._engine.runs import RowError, Run, Step, WorkerError, held
+from sporeform.dataset._engine.rows import Rows, from_tuples, settled, values, viewed
+from sporeform.dataset._engine.runs import RowError, Run, Step, WorkerError, held, origins
 from sporeform.dataset._engine.turns import holding
 
 
@@ -20,12 +20,15 @@ class _Outcomes(Nested):
     """Gives one column: each row's computed values, or its error. No step sees a row twice."""
 
     def _read(self, items: Array) -> Rows:
-        run, found = self.run(items), []
+        run = self.run(items)
+        found: list[Any] = []
+        most = 1 if self.reader._runs_steps else len(run)
         with holding():
-            for at in range(len(run)):
-                rows = self.reader._read(run.items[at : at + 1])
-                found.append(run.blame(at, rows.failure) if rows.failure else rows.tuples()[0])
-        for step in (*self.steps, compute_all):
+            while len(found) < len(run):
+                rows = self.reader._read(run.items[len(found) : len(found) + most])
+                found += viewed(rows).tuples()
+                found += [run.blame(len(found), rows.failure)] if rows.failure else []
+        for step in (*self.steps, settled):
             with holding():
                 self._advance(step, run, found)
         return Rows([found], len(found))
@@ -34,8 +37,7 @@ class _Outcomes(Nested):
     def _advance(step: Step, run: Run, found: list[Any]) -> None:
         waiting = [position for position, row in enumerate(found) if type(row) is tuple]
         while waiting:
-            columns = zip(*(found[position] for position in waiting), strict=True)
-            done = step(Rows(list(map(list, columns)), len(waiting)), run.keys[waiting])
+            done = step(from_tuples([found[position] for position in waiting]), run.keys[waiting])
             for position, row in zip(waiting, done.tuples(), strict=False):
                 found[position] = row
             if done.failure:
@@ -58,9 +60,13 @@ def tolerated(
     #: The keys of the failed rows that wait for a replacement.
     owed: list[Any] = []
     for run, rows in computed(nested, workers, epoch):
+        outcomes = values(rows.columns[0])
+        if not replace and set(map(type, outcomes)) == {tuple}:
+            yield held(outcomes, origins(run, range(rows.size)), run.keys[: rows.size])
+            continue
         kept: list[tuple[Values, str, Any]] = []
         fatal: RowError | None = None
-        for position, (outcome,) in enumerate(rows.tuples()):
+        for position, outcome in enumerate(outcomes):
             key = run.keys[position]
             if not isinstance(outcome, RowError):
                 origin = run.origin(position)
@@ -81,8 +87,8 @@ def tolerated(
                 break
         if kept:
             spare = copy.deepcopy(kept[-1]) if replace else None
-            good, origins, keys = zip(*kept, strict=True)
-            yield held(good, origins, np.array(keys, np.uint64))
+            good, names, keys = zip(*kept, strict=True)
+            yield held(good, names, np.array(keys, np.uint64))
         if fatal:
             raise fatal
     if owed and spare:

@@ -1,6 +1,7 @@
 """Rows that are in memory already, or made up."""
 
 import copy
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from sporeform.core.operation import Values
 from sporeform.core.streams import Stream
 from sporeform.dataset import _arguments
 from sporeform.dataset._arguments import Names
-from sporeform.dataset._engine.rows import Column, Rows, as_value, each
+from sporeform.dataset._engine.rows import Column, Rows, as_value, each, lent
 from sporeform.dataset._engine.runs import objects
 from sporeform.dataset.samplers import SequentialSampler, choose_sampler
 from sporeform.dataset.sources.base import ArraySource, IndexedSource
@@ -45,9 +46,7 @@ class _InMemory(ArraySource):
 
     def _read(self, items: Array) -> Rows:
         columns: list[Column] = [
-            list(map(copy.deepcopy, array[items]))
-            if array.dtype == object
-            else Gather(array, items)
+            list(map(lent, array[items])) if array.dtype == object else Gather(array, items)
             for array in self._data
         ]
         return Rows(columns, len(items))
@@ -171,8 +170,8 @@ class RandomDataset(IndexedSource):
         return each(self._row, items.tolist())
 
     def _row(self, index: int) -> Values:
-        rng = Stream(self._key).fork(index).numpy()
-        return tuple(_random_array(rng, *layout) for layout in self._layouts)
+        rng = Stream(self._key).fork(index)
+        return tuple([_random_array(rng.spawn(), *layout) for layout in self._layouts])
 
 
 #: A column's type, and its shape if that is known.
@@ -196,10 +195,11 @@ def _random_layout(rng: Stream) -> Layout:
     return np.dtype(kind), [rng.integer(1, _MAX_EXTENT) for _ in range(rng.integer(1, 3))]
 
 
-def _random_array(rng: "np.random.Generator", dtype: Any, shape: Sequence[int] | None) -> Array:
+def _random_array(rng: Stream, dtype: np.dtype[Any], shape: Sequence[int] | None) -> Array:
     extents = [-1] if shape is None else shape
-    size = [int(rng.integers(1, _MAX_EXTENT)) if extent < 0 else extent for extent in extents]
+    size = [rng.integer(1, _MAX_EXTENT - 1) if extent < 0 else extent for extent in extents]
+    count = math.prod(size)
     if dtype.kind in "iu":
-        return rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, size, dtype, endpoint=True)
-    numbers = rng.random(size)
-    return np.asarray(numbers < 0.5 if dtype.kind == "b" else numbers).astype(dtype)
+        return rng.words(-(-count * dtype.itemsize // 8)).view(dtype)[:count].reshape(size)
+    numbers = (rng.words(count) >> np.uint64(11)) * 2.0**-53
+    return (numbers < 0.5 if dtype.kind == "b" else numbers).astype(dtype).reshape(size)

@@ -38,7 +38,7 @@ def existing_folder(owner: str, path: Any) -> str:
 class Source(Dataset, Reader):
     """A dataset that reads its own rows."""
 
-    _stride = 1
+    _stride, _runs_steps = 1, False
 
     def __init__(self, names: Iterable[str], workers: int | None) -> None:
         self._name = type(self).__name__

@@ -11,6 +11,7 @@ from sporeform.core import rules, textfiles
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Values
 from sporeform.dataset import _arguments
+from sporeform.dataset._engine._cells import text_array
 from sporeform.dataset._engine.rows import Column, Rows, each
 from sporeform.dataset._engine.runs import objects
 from sporeform.dataset.sources.files import FileSource, Paths, Shuffle
@@ -27,7 +28,7 @@ _DELIMITER = rules.Where(
 
 def _converted(kind: type, fields: Sequence[str]) -> Column:
     if kind is str:
-        return list(map(np.array, fields))
+        return list(map(text_array, fields))
     if kind is float:
         with np.errstate(over="raise"):
             return np.array(list(map(float, fields)), np.float32)

@@ -16,11 +16,17 @@ from sporeform.dataset.sources._whole_files import read_files
 from sporeform.dataset.sources.base import IndexedSource, existing_folder
 
 
-def _visible(folder: str) -> list[os.DirEntry[str]]:
-    """List a folder in byte order, without hidden entries."""
+def _visible(folder: str) -> tuple[list[str], list[str]]:
+    """Return the names of a folder's folders and of its files, in byte order and none hidden."""
+    folders: list[str] = []
+    files: list[str] = []
     with os.scandir(folder) as entries:
-        shown = [entry for entry in entries if not entry.name.startswith(".")]
-    return sorted(shown, key=lambda entry: os.fsencode(entry.name))
+        for entry in entries:
+            if (name := entry.name)[0] != ".":
+                (folders if entry.is_dir() else files).append(name)
+    for names in folders, files:
+        names.sort(key=None if "".join(names).isascii() else os.fsencode)
+    return folders, files
 
 
 class ImageFolderDataset(IndexedSource):
@@ -89,9 +95,16 @@ class ImageFolderDataset(IndexedSource):
 
     @functools.cached_property
     def _classes(self) -> dict[str, int]:
-        folders = [entry.name for entry in _visible(self.dataset_dir) if entry.is_dir()]
+        folders = _visible(self.dataset_dir)[0]
         labels = self._labels or {folder: label for label, folder in enumerate(folders)}
         return {folder: labels[folder] for folder in folders if folder in labels}
+
+    def _wanted(self, names: list[str]) -> list[str]:
+        if not (endings := self._extensions):
+            return names
+        return [
+            name for name in names if "." in name and name[name.rfind(".") :].lower() in endings
+        ]
 
     @functools.cached_property
     def _files(self) -> tuple[list[str], Array]:
@@ -99,17 +112,14 @@ class ImageFolderDataset(IndexedSource):
         paths: list[str] = []
         counts = []
         for folder in self._classes:
-            entries = _visible(os.path.join(self.dataset_dir, folder))
-            if self._extensions:
-                entries = [
-                    entry
-                    for entry in entries
-                    if os.path.splitext(entry.name)[1].lower() in self._extensions
-                ]
-            if nested := next((entry for entry in entries if entry.is_dir()), None):
-                raise RuntimeError(f"{self._name}: {nested.path} is a folder inside a class folder")
-            paths += [entry.path for entry in entries]
-            counts.append(len(entries))
+            prefix = os.path.join(self.dataset_dir, folder, "")
+            nested, names = map(self._wanted, _visible(prefix))
+            if nested:
+                raise RuntimeError(
+                    f"{self._name}: {prefix}{nested[0]} is a folder inside a class folder"
+                )
+            paths += [prefix + name for name in names]
+            counts.append(len(names))
         if not paths:
             ending = f" ending in {sorted(self._extensions)}" if self._extensions else ""
             raise RuntimeError(

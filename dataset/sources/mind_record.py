@@ -12,6 +12,7 @@ from sporeform.core import rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Values
 from sporeform.dataset._arguments import Names, column_names
+from sporeform.dataset._engine._cells import text_array
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.rows import Column, Rows, each, values
 from sporeform.dataset._engine.runs import Run
@@ -43,7 +44,7 @@ class _ByFile(BuiltinSampler):
 
 def _as_column(found: Any, field: Mapping[str, Any]) -> Column:
     if field["type"] == "string":
-        return list(map(np.array, found))
+        return list(map(text_array, found))
     return found if "shape" in field or field["type"] == "bytes" else _numbers(found, field["type"])
 
 

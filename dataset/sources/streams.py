@@ -1,7 +1,6 @@
 """Read a Python iterable or generator function from start to end, in chunks."""
 
 import bisect
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +14,7 @@ from sporeform.dataset._engine.epoch import Epoch, Scope
 from sporeform.dataset._engine.executor import MAX_TASK_ROWS, TASK_SECONDS
 from sporeform.dataset._engine.global_random import Borrower, Loan
 from sporeform.dataset._engine.rows import Column, Rows, lent, size_in_bytes, values
-from sporeform.dataset._engine.runs import Reader, Run, row_error
+from sporeform.dataset._engine.runs import Reader, Run, by_owner, paired, row_error
 from sporeform.dataset._engine.turns import gate_of
 
 #: How much a tape keeps of the rows that it has handed to the engine.
@@ -31,14 +30,14 @@ class _Chunk:
         self.bytes = size_in_bytes(rows.columns) if kept else 0
 
     def take(self, positions: Array) -> list[Column]:
-        chosen: list[Any] = []
-        for column in self.rows.columns:
-            if isinstance(column, np.ndarray):
-                chosen.append(column.take(positions, axis=0))
-            else:
-                picked = map(values(column).__getitem__, positions.tolist())
-                chosen.append(list(map(lent, picked) if self.kept else picked))
-        return chosen
+        chosen = [_picked(column, positions) for column in self.rows.columns]
+        return [list(map(lent, c)) if self.kept and isinstance(c, list) else c for c in chosen]
+
+
+def _picked(column: Any, positions: Array) -> Column:
+    if isinstance(column, np.ndarray):
+        return column.take(positions, axis=0)
+    return list(map(column.__getitem__, positions.tolist()))
 
 
 def _joined(pieces: tuple[Any, ...]) -> Column:
@@ -158,6 +157,8 @@ class _Tape:
 class Stream(Reader):
     """An item is a chunk and a position in it. One thread at a time is inside the source."""
 
+    _runs_steps = False
+
     def __init__(self, owner: str, source: Any, names: tuple[str, ...]) -> None:
         self.owner, self.source, self.names = owner, source, names
         self._gate = gate_of(source)
@@ -221,20 +222,20 @@ class Stream(Reader):
     def runs(self, epoch: Epoch, limit: int | None) -> Iterator[Run]:
         for chunk, first, stop in self._chunks(epoch, limit):
             indices = np.arange(first, stop, dtype=np.int64)
-            items = np.empty((stop - first, 2), object)
-            items[:, 0], items[:, 1] = chunk, indices - chunk.first
-            yield Run(self, items, epoch.row_keys(indices, first))
+            yield Run(self, paired(chunk, indices - chunk.first), epoch.row_keys(indices, first))
 
     def _read(self, items: Array) -> Rows:
-        chunks, positions = items[:, 0], items[:, 1].astype(np.intp)
-        ends = [0, *(np.flatnonzero(chunks[1:] != chunks[:-1]) + 1).tolist(), len(items)]
-        pieces, size, failure = [], 0, None
-        for start, stop in itertools.pairwise(ends):
-            if failure := chunks[start].rows.failure:
-                break
-            pieces.append(chunks[start].take(positions[start:stop]))
-            size = stop
-        return Rows(list(map(_joined, zip(*pieces, strict=True))), size, failure)
+        # In the order of their first rows, so that unshuffled rows need no sorting.
+        groups = sorted(by_owner(items), key=lambda group: group[1][0])
+        for chunk, places, _ in groups:
+            if failure := chunk.rows.failure:
+                return self._read(items[: places[0]])._replace(failure=failure)
+        pieces = [chunk.take(positions) for chunk, _, positions in groups]
+        columns = list(map(_joined, zip(*pieces, strict=True)))
+        if any(places[-1] - places[0] >= len(places) for _, places, _ in groups):
+            order = np.concatenate([places for _, places, _ in groups]).argsort()
+            columns = [_picked(column, order) for column in columns]
+        return Rows(columns, len(items))
 
     def _origin(self, item: Any) -> str:
         return f"row {item[0].first + item[1]} of {self.owner}"

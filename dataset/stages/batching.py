@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sporeform.core import rules
-from sporeform.core.chain import Function
+from sporeform.core.chain import Function, writable
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Values
 from sporeform.core.streams import Stream, Streams
@@ -20,7 +20,7 @@ from sporeform.dataset._engine.collation import BATCHES, Group
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.global_random import Borrower
 from sporeform.dataset._engine.hosting import Host, computed
-from sporeform.dataset._engine.rows import Rows, as_value, compute_all, each, values
+from sporeform.dataset._engine.rows import Rows, as_value, each, settled, values
 from sporeform.dataset._engine.runs import (
     Keys,
     Reader,
@@ -33,7 +33,7 @@ from sporeform.dataset._engine.runs import (
 )
 from sporeform.dataset.stages.mapping import OnColumns, UsersCode, placed_names
 from sporeform.dataset.stages.padding import PadInfo, checked_pad_info, stack_all
-from sporeform.dataset.stages.selecting import Asking
+from sporeform.dataset.stages.selecting import Asking, as_tuples
 
 
 class BatchInfo:
@@ -130,7 +130,7 @@ class _Unstacked(Reader):
     """Each item is a batch's run and its `BatchInfo`. Each value that it gives is `_Cells`."""
 
     def _read(self, items: Array) -> Rows:
-        rows = join([run for run, _ in items]).then(compute_all).evaluate()
+        rows = join([run for run, _ in items]).then(settled).evaluate()
         columns = list(map(values, rows.columns))
         batches: list[Any] = [[] for _ in columns]
         start = done = 0
@@ -169,7 +169,7 @@ class _PerBatch(NamedTuple):
         return each(self._batch, rows.tuples(), Streams(keys).fork(self.code.salt).split())
 
     def _batch(self, columns: Values, rng: Stream) -> Values:
-        out = self.code._run((*map(list, columns), columns[0].info), rng)
+        out = self.code._run((*(list(map(writable, c)) for c in columns), columns[0].info), rng)
         if len(out) != len(self.outputs):
             raise RuntimeError(
                 f"per_batch_map: got {len(out)} column(s), but output_columns is "
@@ -299,30 +299,42 @@ class Buckets(Asking):
         buckets = self._boundaries, self._sizes, self._padding, self._to_boundary, self._drop
         return super()._settings(), buckets
 
-    def _batch(self, bucket: int, members: list[tuple[Values, Run]]) -> Run:
+    def _batch(self, bucket: int, first: Run, members: list[Values]) -> Run:
         padding = dict(self._padding)
         for name, (shape, value) in self._padding.items():
             if self._to_boundary and shape and None in shape:
                 if bucket == len(self._boundaries):
                     raise RuntimeError(
-                        f"{self._owner}: {members[0][1].origin(0)} is in the last bucket, which "
+                        f"{self._owner}: {first.origin(0)} is in the last bucket, which "
                         "has no boundary to pad to"
                     )
                 padding[name] = [extent or self._boundaries[bucket] - 1 for extent in shape], value
-        first = members[0][1]
-        columns = tuple(map(list, zip(*(row for row, _ in members), strict=True)))
+        columns = tuple(map(list, zip(*members, strict=True)))
         batch = held([columns], [f"the batch that starts with {first.origin(0)}"], first.keys)
         return batch.then(_Stack(self._names(), padding))
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
-        buckets: list[list[Any]] = [[] for _ in self._sizes]
-        for run, rows in computed(self._asked(epoch, int), self._workers, epoch):
-            for position, (length, *row) in enumerate(rows.tuples()):
+        # The default length needs no call of a function, and so no copy of the row to give it.
+        asks = self._function is not _first_extent
+        (where, *_) = positions(self._owner, self._inputs or (), self._names())
+        runs = self._asked(epoch, int) if asks else self._parent._runs(epoch)
+        buckets: list[list[Values]] = [[] for _ in self._sizes]
+        firsts: dict[int, Run] = {}
+        for run, rows in computed((run.then(as_tuples) for run in runs), self._workers, epoch):
+            for position, row in enumerate(values(rows.columns[0])):
+                try:
+                    length = row[0] if asks else _first_extent(row[where])
+                except AttributeError:
+                    raise run.blame(
+                        position, TypeError(f"{self._owner}: a dict has no length")
+                    ) from None
                 members = buckets[index := bisect.bisect(self._boundaries, length)]
-                members.append((row, None if members else run[position : position + 1]))
+                if not members:
+                    firsts[index] = run[position : position + 1]
+                members.append(row[asks:])
                 if len(members) == self._sizes[index]:
-                    yield self._batch(index, members)
-                    buckets[index] = []
+                    yield self._batch(index, firsts[index], members)
+                    members.clear()
         for index, members in enumerate(buckets):
             if members and not self._drop:
-                yield self._batch(index, members)
+                yield self._batch(index, firsts[index], members)

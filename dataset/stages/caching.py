@@ -4,7 +4,6 @@ The stages before a cache still choose the order of each epoch. They run with ke
 stored row each row is, and the cache finds its rows by those.
 """
 
-import copy
 import dataclasses
 from collections.abc import Iterator
 from typing import Any
@@ -20,7 +19,7 @@ from sporeform.core.streams import Stream
 from sporeform.dataset._dataset import Dataset, Stage
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.nesting import Nested, packed
-from sporeform.dataset._engine.rows import Rows, compute_all, each, lent, size_in_bytes
+from sporeform.dataset._engine.rows import Rows, compute_all, from_tuples, lent, size_in_bytes
 from sporeform.dataset._engine.runs import Reader, Run
 from sporeform.dataset._node import Node
 from sporeform.dataset.stages.batching import Batch, Buckets
@@ -31,9 +30,12 @@ _MAX_DEFAULT_BYTES = 4 << 30
 
 
 def _compact(value: Any) -> Any:
-    """A view would keep all of its block alive, beyond what the budget counts."""
-    is_view = isinstance(value, np.ndarray) and value.base is not None
-    return value.copy() if is_view else copy.deepcopy(value) if isinstance(value, dict) else value
+    """Return a value to keep. A view would keep all of its block alive, beyond the budget."""
+    if not isinstance(value, np.ndarray):
+        return lent(value)
+    kept = value if value.base is None else value.copy()
+    kept.flags.writeable = False
+    return kept
 
 
 class _Store(Reader):
@@ -45,6 +47,8 @@ class _Store(Reader):
         #: The identities of a whole epoch, if their order never changes.
         self.order: Array | None = None
         self._lock = forking.lock()
+        #: Whether all values are read-only arrays, which can be handed out as they are.
+        self._plain = True
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Store, (self.budget,)
@@ -53,6 +57,8 @@ class _Store(Reader):
         """Keep the row if it fits, and return what to pass on."""
         entry = tuple(map(_compact, row)), origin
         size = size_in_bytes(entry)
+        if not all(isinstance(value, np.ndarray) for value in row):
+            self._plain = False
         with self._lock:
             if identity not in self.rows:
                 if self.used + size > self.budget:
@@ -62,10 +68,11 @@ class _Store(Reader):
         return self.get(identity)
 
     def get(self, identity: int) -> Values:
-        return tuple(map(lent, self.rows[identity][0]))
+        row = self.rows[identity][0]
+        return row if self._plain else tuple(map(lent, row))
 
     def _read(self, items: Array) -> Rows:
-        return each(self.get, items.tolist())
+        return from_tuples(list(map(self.get, items.tolist())))
 
     def _origin(self, item: Any) -> str:
         return self.rows[int(item)][1]
@@ -89,8 +96,8 @@ class _Through(Nested):
         for at, row in fresh.items() if keeping else ():
             fresh[at] = store.add(identities[at], row, self._origin(items[at]))
         size = missing[rows.size] if rows.failure else len(items)
-        done = each(lambda at: fresh.get(at) or store.get(identities[at]), range(size))
-        return done._replace(failure=done.failure or rows.failure)
+        found = [fresh.get(at) or store.get(identities[at]) for at in range(size)]
+        return from_tuples(found, rows.failure)
 
 
 def _random_op(op: TensorOperation) -> TensorOperation | None:

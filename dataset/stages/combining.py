@@ -22,7 +22,6 @@ from sporeform.dataset.samplers import Candidates, DistributedSampler, RandomSam
 from sporeform.dataset.stages.mapping import UsersCode
 
 DATASETS = rules.Items(rules.Instance(Dataset))
-_GATHERED_ROWS = 256
 
 
 class _Several(Dataset):
@@ -193,14 +192,9 @@ class Concat(_Several):
             first = (first - len(run)) % step
 
     def _gathered(self, epoch: Epoch) -> Iterator[Run]:
-        runs = list(self._joined(epoch))
-        starts = np.cumsum([0, *map(len, runs)])
-        picked = self._picked(int(starts[-1]), epoch)
-        for at in range(0, len(picked), _GATHERED_ROWS):
-            wanted = picked[at : at + _GATHERED_ROWS]
-            owners = starts.searchsorted(wanted, "right") - 1
-            places = zip(owners.tolist(), (wanted - starts[owners]).tolist(), strict=True)
-            yield join([runs[owner][row : row + 1] for owner, row in places])
+        if runs := list(self._joined(epoch)):
+            rows = join(runs)
+            yield rows[self._picked(len(rows), epoch)]
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
         sampler = self._sampler

@@ -3,11 +3,10 @@
 import itertools
 from collections.abc import Iterator
 
-import numpy as np
-
 from sporeform.core import rules
 from sporeform.core.streams import Stream
 from sporeform.dataset._dataset import Dataset, Stage
+from sporeform.dataset._engine._cells import slide
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.runs import Run, join, regroup
 
@@ -20,14 +19,10 @@ def shuffled(runs: Iterator[Run], size: int, rng: Stream) -> Iterator[Run]:
     if (buffer := next(arrivals, None)) is None:
         return
     for run in arrivals:
-        slots, leaving = list(range(size)), []
-        for newcomer in range(size, size + len(run)):
-            slot = rng.integer(0, size - 1)
-            leaving.append(slots[slot])
-            slots[slot] = newcomer
+        staying, leaving = slide(rng.integer, size, len(run))
         both = join([buffer, run])
-        buffer = both[np.array(slots)]
-        yield both[np.array(leaving)]
+        buffer = both[staying]
+        yield both[leaving]
     yield buffer[rng.permutation(len(buffer))]
 
 

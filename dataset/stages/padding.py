@@ -8,6 +8,7 @@ import numpy as np
 from sporeform.core import rules
 from sporeform.core.deferred import Array, as_array
 from sporeform.dataset._arguments import positions
+from sporeform.dataset._engine._cells import stacked
 from sporeform.dataset._engine.collation import stack
 
 Shape = Sequence[int | None] | None
@@ -44,7 +45,8 @@ def stack_all(
     padding: Mapping[str, tuple[Shape, Any]] | None,
 ) -> tuple[Any, ...]:
     """Make a batch of columns that are lists of rows. Any other column is a batch already."""
-    positions("pad_info", list(padding or ()), names)
+    if padding:
+        positions("pad_info", list(padding), names)
     batch = []
     for name, rows in zip(names, columns, strict=True):
         if not isinstance(rows, list):
@@ -52,14 +54,30 @@ def stack_all(
         elif padding is None or (padding and name not in padding) or isinstance(rows[0], dict):
             batch.append(stack(name, rows))
         else:
-            batch.append(_padded(name, list(map(as_array, rows)), *padding.get(name, (None, None))))
+            batch.append(_padded(name, rows, *padding.get(name, (None, None))))
     return tuple(batch)
 
 
-def _padded(name: str, rows: list[Array], shape: Shape, value: Any) -> Array:
+def _padded_first_axis(rows: list[Any], shape: Shape, value: Any) -> Array | None:
+    """Pad numbers that differ in their first axis alone, or else return None."""
+    first = rows[0]
+    if type(first) is not np.ndarray or first.dtype.kind in "SU" or isinstance(value, str | bytes):
+        return None
+    extents = [None] * first.ndim if shape is None else shape
+    others = zip(extents[1:], first.shape[1:], strict=False)
+    if not 0 < len(extents) == first.ndim or any(want not in (None, has) for want, has in others):
+        return None
+    zeros = value is None or (type(value) is int and not value)
+    return stacked(rows, extents[0] or 0, None if zeros else np.array(value).astype(first.dtype))
+
+
+def _padded(name: str, rows: list[Any], shape: Shape, value: Any) -> Array:
     def error(message: str) -> RuntimeError:
         return RuntimeError(f"batch: cannot pad column {name!r}: {message}")
 
+    if (batch := _padded_first_axis(rows, shape, value)) is not None:
+        return batch
+    rows = list(map(as_array, rows))
     ranks, types = {row.ndim for row in rows}, {row.dtype for row in rows}
     if len(ranks) > 1 or (shape is not None and len(shape) not in ranks):
         raise error(f"its rows have {sorted(ranks)} axes, and the shape to pad to is {shape}")
@@ -77,10 +95,6 @@ def _padded(name: str, rows: list[Array], shape: Shape, value: Any) -> Array:
     batch = np.full((len(rows), *size), fill, np.result_type(fill.dtype, *types))
     if size != largest:
         rows = [row[tuple(map(slice, size))] for row in rows]
-    if len(size) == 1:
-        lengths = np.fromiter(map(len, rows), np.intp, len(rows))
-        batch[np.arange(size[0]) < lengths[:, None]] = np.concatenate(rows)
-    else:
-        for out, row in zip(batch, rows, strict=True):
-            out[tuple(map(slice, row.shape))] = row
+    for out, row in zip(batch, rows, strict=True):
+        out[tuple(map(slice, row.shape))] = row
     return batch

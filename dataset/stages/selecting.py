@@ -1,26 +1,37 @@
 """Keep some of the rows."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sporeform.core import rules
-from sporeform.core.chain import Function
+from sporeform.core import rules, seeding
+from sporeform.core.chain import Function, writable
 from sporeform.core.deferred import Array, as_array
+from sporeform.core.operation import Values
 from sporeform.core.streams import Stream, Streams
 from sporeform.dataset._arguments import Names, column_names, positions
 from sporeform.dataset._dataset import Dataset, Stage
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.hosting import Host, computed
-from sporeform.dataset._engine.rows import Rows, each, undeferred, values
-from sporeform.dataset._engine.runs import Keys, Run, held, skipped, taken
+from sporeform.dataset._engine.rows import (
+    Rows,
+    each,
+    from_tuples,
+    settled,
+    undeferred,
+    values,
+    viewed,
+)
+from sporeform.dataset._engine.runs import Keys, Run, held, origins, skipped, taken
 from sporeform.dataset._engine.tolerance import tolerated
 from sporeform.dataset.stages.mapping import OnColumns, UsersCode
 from sporeform.dataset.stages.ordering import shuffled
 
 _SPLIT_SHUFFLE_ROWS = 10_000
+_PLAIN = {bool, int, np.bool_}
 
 
 class Take(Stage):
@@ -82,16 +93,38 @@ class _Ask(NamedTuple):
     """The step from a function's arguments to one column of its converted answers."""
 
     code: UsersCode
+    function: Callable[..., Any]
     convert: Callable[[Any], Any]
 
     def __call__(self, rows: Rows, keys: Keys) -> Rows:
-        return each(self._row, rows.tuples(), Streams(keys).fork(self.code.salt).split())
+        rngs = Streams(keys).fork(self.code.salt).split()
+        if self.code.borrower.wants_seed(self.code.seeded):
+            return each(lambda *row: (self._one(self.code._run(*row)),), rows.tuples(), rngs)
+        function, convert, current = self.function, self.convert, seeding.row
+        answers: list[Any] = []
+        outer, failure = current.stream, None
+        columns = (map(writable, values(column)) for column in rows.columns)
+        try:
+            for row, current.stream in zip(zip(*columns, strict=True), rngs, strict=True):
+                answer = function(*row)
+                answers.append(convert(answer) if type(answer) in _PLAIN else self._one(answer))
+        except Exception as error:
+            failure = error
+        finally:
+            current.stream = outer
+        return Rows([answers], len(answers), failure)
 
-    def _row(self, row: tuple[Any, ...], rng: Stream) -> tuple[Any]:
-        answer = self.code._run(row, rng)
+    def _one(self, answer: Any) -> Any:
+        answer = answer if isinstance(answer, tuple) else (answer,)
         if len(answer) != 1 or (array := as_array(answer[0])).size != 1:
             raise RuntimeError(f"{self.code.op._name} must return one value, got {answer!r}")
-        return (self.convert(array.item()),)
+        return self.convert(array.item())
+
+
+def as_tuples(rows: Rows, keys: Keys) -> Rows:
+    """The step to one column of whole rows. They are `settled`, and the executor leaves them so."""
+    done = settled(rows)
+    return Rows([done.tuples()], done.size, done.failure)
 
 
 class Asking(Stage):
@@ -127,11 +160,12 @@ class Asking(Stage):
         """Yield the parent's runs with the answers as a first column."""
         names = self._names()
         where = positions(self._owner, self._inputs or names, names)
-        ask = _Ask(UsersCode(Function(self._function), epoch.seeded, self._depth), convert)
+        code = UsersCode(Function(self._function), epoch.seeded, self._depth)
+        ask = _Ask(code, self._function, convert)
         step = OnColumns(self._host.hosted(ask, epoch.scope), where, keep=True)
         # A deferred value has one owner, but these go both to the function and onwards.
-        settled = OnColumns(lambda rows, keys: undeferred(rows), where)
-        return (run.then(settled).then(step) for run in self._parent._runs(epoch))
+        arguments = OnColumns(lambda rows, keys: undeferred(rows), where)
+        return (run.then(arguments).then(step) for run in self._parent._runs(epoch))
 
 
 class Filter(Asking):
@@ -145,22 +179,23 @@ class Filter(Asking):
         super().__init__(parent, "filter", predicate, names, workers)
 
     @staticmethod
-    def _blank_rejected(rows: Rows, keys: Keys) -> Rows:
-        """Spare the work that rejected rows have deferred, such as decoding."""
-        wanted = values(rows.columns[0])
-        columns: list[Any] = [
-            [value if keep else None for keep, value in zip(wanted, values(column), strict=True)]
-            for column in rows.columns[1:]
-        ]
-        return Rows([wanted, *columns], rows.size)
+    def _sift(rows: Rows, keys: Keys) -> Rows:
+        """Give one column of whole rows, or of None for rejected ones, whose work is spared."""
+        wanted = list(itertools.compress(range(rows.size), values(rows.columns[0])))
+        everything = viewed(Rows(rows.columns[1:], rows.size)).tuples()
+        done = as_tuples(from_tuples([everything[at] for at in wanted]), keys)
+        size = wanted[done.size] if done.failure else rows.size
+        found: list[Values | None] = [None] * size
+        for at, row in zip(wanted, values(done.columns[0]), strict=False):
+            found[at] = row
+        return Rows([found], size, done.failure)
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
-        runs = (run.then(self._blank_rejected) for run in self._asked(epoch, bool))
+        runs = (run.then(self._sift) for run in self._asked(epoch, bool))
         for run, rows in computed(runs, self._workers, epoch):
-            kept = np.flatnonzero(values(rows.columns[0])).tolist()
-            if kept:
-                found = rows.tuples()
-                yield held((found[i][1:] for i in kept), map(run.origin, kept), run.keys[kept])
+            found = values(rows.columns[0])
+            if kept := list(itertools.compress(range(rows.size), found)):
+                yield held(filter(None, found), origins(run, kept), run.keys[kept])
 
 
 def split_sizes(sizes: Sequence[float], total: int) -> list[int]:

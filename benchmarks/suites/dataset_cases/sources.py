@@ -59,12 +59,14 @@ def _slices(table, batch):
 
 
 def _generator(indexed, table, batch):
-    source = Indexed(table.rows) if indexed else lambda: (row for row in table.rows)
+    def source(rows):
+        return Indexed(rows) if indexed else lambda: (row for row in rows)
+
     return pipeline_contest(
-        lambda ds: ds.GeneratorDataset(source, list(table.columns)),
+        lambda ds: ds.GeneratorDataset(source(table.taken_by(ds).rows), list(table.columns)),
         table.count,
         batch,
-        {TORCH: lambda: torch_rows(source, batch, shuffle=indexed)},
+        {TORCH: lambda: torch_rows(source(table.rows), batch, shuffle=indexed)},
         shuffled=indexed,
     )
 

@@ -8,6 +8,7 @@ import numpy as np
 from harness import OURS, Row
 from torch import from_numpy, nn
 from torch.utils import data as torch_data
+from torch.utils.data.datapipes.iter import IterableWrapper
 
 import sporeform.dataset as ours
 from suites.dataset_cases import (
@@ -215,6 +216,21 @@ def _mixed_concat():
     )
 
 
+def _shuffled_stream():
+    table = TABLES[TINY]
+
+    def build(ds):
+        stream = ds.GeneratorDataset(lambda: (row for row in table.rows), list(table.columns))
+        return stream.shuffle(1000)
+
+    peers = {
+        TORCH: lambda: torch_rows(
+            IterableWrapper(table.rows, False).shuffle(buffer_size=1000).__iter__, 48
+        )
+    }
+    return pipeline_contest(build, table.count, 48, peers, shuffled=True)
+
+
 def _own_sampler(base, count):
     class Backwards(base):
         def __iter__(self):
@@ -318,6 +334,7 @@ def rows():
         yield row("padded_batch", kind, 32, "stage", _padded_batch, kind)
         yield row("bucket_batch_by_length", kind, 16, "stage", _buckets, kind)
     yield row("concat, then shuffle", TINY, 48, "stage", _mixed_concat)
+    yield row("generator, then shuffle", TINY, 48, "stage", _shuffled_stream)
     for name, spellings in SAMPLERS.items():
         yield row(name, TINY, 48, "sampler", _sampler, name, *spellings)
     for name, open_it in ITERATORS.items():

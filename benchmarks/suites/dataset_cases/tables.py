@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+import sporeform.dataset
 from suites.dataset_cases import hugging_face, reused
 
 WORDS = ["孢子", "菌丝体", "спора", "гриб", "σπόρος", "بوغ", "बीजाणु", "포자", "胞子嚢", "🍄"]
@@ -30,9 +31,21 @@ class Table:
         return list(zip(*self.columns.values(), strict=True))
 
     @functools.cached_property
+    def _with_axes(self):
+        """MindSpore 2.10 fails on bare strings too."""
+        columns = {
+            name: np.array(column)[:, None] if isinstance(column, list) else column
+            for name, column in self.columns.items()
+        }
+        return Table(self.count, lambda count, rng: columns)
+
+    def taken_by(self, ds):
+        return self if ds is sporeform.dataset else self._with_axes
+
+    @functools.cached_property
     def slices(self):
         """An unshuffled NumpySlicesDataset, from its module."""
-        return reused(lambda ds: ds.NumpySlicesDataset(self.columns, shuffle=False))
+        return reused(lambda ds: ds.NumpySlicesDataset(self.taken_by(ds).columns, shuffle=False))
 
     @functools.cached_property
     def torch(self):

@@ -22,8 +22,9 @@ _MARK = ".sporeform-job"
 def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Yield all files that are not hidden. Links are followed, but not in circles."""
     if (real := folder.resolve()) not in above:
-        for entry in _visible(str(folder)):
-            path = Path(entry.path)
+        folders, files = _visible(str(folder))
+        for name in sorted(folders + files, key=os.fsencode):
+            path = folder / name
             yield from _files(path, (*above, real)) if os.path.isdir(path) else (path,)
 
 
@@ -36,7 +37,7 @@ def _claim(output: Path, job: str, overwrite: bool) -> int:
     if not overwrite and mark.exists() and mark.read_bytes() == job.encode():
         for draft in output.rglob(DRAFTS):
             draft.unlink()
-    elif overwrite or not (mark.exists() or _visible(str(output))):
+    elif overwrite or not (mark.exists() or any(_visible(str(output)))):
         write_whole(str(mark), job.encode())
     else:
         raise ValueError(
