@@ -65,6 +65,18 @@ def pin():
     os.sched_setaffinity(0, {cores[os.getpid() % len(cores)]})
 
 
+def wait_for_threads():
+    """Return once this process's other threads have next to nothing to do."""
+
+    def theirs():
+        return time.process_time() - time.thread_time()
+
+    before = -math.inf
+    while (now := theirs()) - before > 0.0001:
+        before = now
+        time.sleep(0.001)
+
+
 def race(rivals, rounds=4, seconds=0.002, clock=time.process_time):
     """Return each callable's best time per call. The caller has warmed them up.
 

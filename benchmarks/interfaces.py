@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import agreement
 import numpy as np
-from harness import MINDSPORE, OURS, Row, contest, race, with_peers
+from harness import MINDSPORE, OURS, Row, contest, race, wait_for_threads, with_peers
 
 import sporeform
 
@@ -101,7 +101,15 @@ def mapped(name, rival, count):
     data = library(name).GeneratorDataset(rows, inputs, shuffle=False)
     data = data.map(rival.op, inputs, outputs, num_parallel_workers=1)
     iterator = data.create_tuple_iterator(output_numpy=True)
-    return lambda: tuple(last(iterator))
+
+    def epoch():
+        row = tuple(last(iterator))
+        if name == MINDSPORE:
+            # It reads on into the next epoch. That work is its own, and not the next rival's.
+            wait_for_threads()
+        return row
+
+    return epoch
 
 
 def batched(name, rival, count):
