@@ -21,6 +21,7 @@ def cases(height, width):
             lambda v, name=name: v.TypeCast(name),
             lambda t, name=name: t.ToDtype(getattr(torch, name)),
             inputs=inputs,
+            moves="all",
         )
     yield Case(
         "OneHot",
@@ -28,13 +29,13 @@ def cases(height, width):
         lambda t: lambda x: torch.nn.functional.one_hot(x, 100),
         inputs=labels,
     )
-    yield Case("Fill", lambda v: v.Fill(7))
-    yield Case("Mask", lambda v: v.Mask(v.Relational.GT, 127))
-    yield Case("PadEnd", lambda v: v.PadEnd([height + 8, width + 8, 3], 7))
-    yield Case("Slice", lambda v: v.Slice(slice(1, height - 1), slice(1, width - 1)))
-    yield Case("Slice of channels", lambda v: v.Slice(None, None, [2, 0]))
-    yield Case("Concatenate", lambda v: v.Concatenate(), inputs=lambda x: (x.ravel(), x.ravel()))
-    yield Case("Duplicate", lambda v: v.Duplicate())
+    yield Case("Fill", lambda v: v.Fill(7), moves="output")
+    yield Case("Mask", lambda v: v.Mask(v.Relational.GT, 127), moves="all")
+    yield Case("PadEnd", lambda v: v.PadEnd([height + 8, width + 8, None], 7), moves="all")
+    yield Case("Slice", lambda v: v.Slice(slice(1, height - 1), slice(1, width - 1)), moves="output")
+    yield Case("Slice of channels", lambda v: v.Slice(None, None, [2, 0]), moves="all")
+    yield Case("Concatenate", lambda v: v.Concatenate(), inputs=lambda x: (x.ravel(), x.ravel()), moves="all")
+    yield Case("Duplicate", lambda v: v.Duplicate(), moves="all")
     yield Case("Unique", lambda v: v.Unique())
     yield Case("Unique int32", lambda v: v.Unique(), inputs=lambda x: x @ np.int32([1, 9, 81]))
     for name, more in [("Compose", ()), ("RandomApply", (1.0,)), ("RandomChoice", ())]:
@@ -42,7 +43,10 @@ def cases(height, width):
             f"{name} of flips",
             lambda v, name=name, more=more: getattr(v, name)(flips(v), *more),
             lambda t, name=name, more=more: getattr(t, name)(flips(t), *more),
+            # Each library makes its own choice.
+            required="shape" if name == "RandomChoice" else "close",
+            moves="all",
         )
     yield Case(
-        "RandomOrder of flips", lambda v: v.RandomOrder(flips(v)), lambda t: t.RandomOrder(flips(t))
+        "RandomOrder of flips", lambda v: v.RandomOrder(flips(v)), lambda t: t.RandomOrder(flips(t)), moves="all"
     )

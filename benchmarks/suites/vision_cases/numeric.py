@@ -1,5 +1,7 @@
 """The ops that scale, convert and erase."""
 
+import functools
+
 import numpy as np
 import torch
 
@@ -29,88 +31,112 @@ def _whitening(size):
     )
 
 
+#: Arrays of the same shape as the picture, laid out as users come by them.
+LAYOUTS = {
+    "a BGR view": lambda image: image.copy()[..., ::-1],
+    "RGBA without alpha": lambda image: np.dstack([image, image[..., 0]])[..., :3],
+    "transposed planes": lambda image: image.transpose(2, 0, 1).copy().transpose(1, 2, 0),
+    "Fortran order": np.asfortranarray,
+}
+moving = functools.partial(Case, moves="all")
+planar = functools.partial(moving, inputs=_planar, torchvision_inputs=_planar_tensor)
+
+
+def _to_tensor(v2):
+    return v2.Compose([v2.ToImage(), v2.ToDtype(torch.float32, scale=True)])
+
+
+def _normalize(name, **more):
+    return moving(
+        name,
+        lambda v: v.Normalize(MEAN_255, STD_255),
+        lambda v2: v2.Compose([v2.ToDtype(torch.float32), v2.Normalize(MEAN_255, STD_255, True)]),
+        lambda a: a.Normalize(MEAN, STD),
+        **more,
+    )
+
+
+def arithmetic():
+    yield moving(
+        "Rescale",
+        lambda v: v.Rescale(1 / 255, 0),
+        lambda v2: lambda x: x * (1 / 255),
+        lambda a: a.ToFloat(255),
+    )
+    yield _normalize("Normalize")
+    for layout, inputs in LAYOUTS.items():
+        yield _normalize(f"Normalize of {layout}", inputs=inputs)
+    yield moving(
+        "Normalize by one mean",
+        lambda v: v.Normalize([99], [51]),
+        lambda v2: v2.Compose([v2.ToDtype(torch.float32), v2.Normalize([99], [51], True)]),
+        lambda a: a.Normalize(99, 51, 1),
+    )
+    yield planar(
+        "Normalize planar float32",
+        lambda v: v.Normalize(MEAN, STD, False),
+        lambda v2: v2.Normalize(MEAN, STD),
+    )
+    yield moving("NormalizePad", lambda v: v.NormalizePad(MEAN_255, STD_255))
+    yield moving("NormalizePad float16", lambda v: v.NormalizePad(MEAN_255, STD_255, "float16"))
+    yield planar("NormalizePad planar float32", lambda v: v.NormalizePad(MEAN, STD, is_hwc=False))
+
+
+def conversions():
+    def to_tensor(v2):
+        """`_to_tensor` would leave floats unscaled."""
+        scale = v2.Compose([v2.ToImage(), lambda x: x * (1 / 255)])
+        usual = _to_tensor(v2)
+        return lambda image: (usual if image.dtype == np.uint8 else scale)(image)
+
+    yield moving("ToTensor", lambda v: v.ToTensor(), to_tensor, torchvision_inputs=np.asarray)
+    yield moving("ToTensor PIL", lambda v: v.ToTensor(), _to_tensor, inputs=as_pil)
+    yield moving(
+        "HWC2CHW", lambda v: v.HWC2CHW(), lambda v2: v2.ToImage(), torchvision_inputs=np.asarray
+    )
+    yield moving(
+        "HWC2CHW float32",
+        lambda v: v.HWC2CHW(),
+        lambda v2: v2.ToImage(),
+        inputs=as_float,
+        torchvision_inputs=as_float,
+    )
+    yield moving("ToType", lambda v: v.ToType(np.float32), lambda v2: v2.ToDtype(torch.float32))
+    yield moving("ToNumpy", lambda v: v.ToNumpy(), lambda v2: v2.PILToTensor(), inputs=as_pil)
+    yield moving(
+        "ToPIL", lambda v: v.ToPIL(), lambda v2: v2.ToPILImage(), torchvision_inputs=np.asarray
+    )
+    yield Case("get_image_size", lambda v: v.get_image_size, lambda v2: v2.functional.get_size)
+    yield Case(
+        "get_image_num_channels",
+        lambda v: v.get_image_num_channels,
+        lambda v2: v2.functional.get_num_channels,
+    )
+
+
+def erasing(side):
+    yield moving(
+        "Erase",
+        lambda v: v.Erase(4, 4, side, side),
+        lambda v2: lambda x: v2.functional.erase(x, 4, 4, side, side, 0),
+    )
+    # Each library draws its own rectangles.
+    yield moving(
+        "CutOut",
+        lambda v: v.CutOut(side),
+        albumentations=lambda a: a.CoarseDropout((1, 1), (side, side), (side, side), p=1),
+        required="shape",
+    )
+    plain = [lambda library: library.RandomErasing(1)] * 2
+    noisy = [lambda library: library.RandomErasing(1, (0.2, 0.2), value="random")] * 2
+    yield planar("RandomErasing", *plain, required="shape")
+    yield planar("RandomErasing with noise", *noisy, required="shape")
+
+
 def cases(height, width):
-    side = height // 2
-    return [
-        Case(
-            "Rescale",
-            lambda v: v.Rescale(1 / 255, 0),
-            lambda v2: v2.ToDtype(torch.float32, scale=True),
-            lambda a: a.ToFloat(),
-        ),
-        Case(
-            "Normalize",
-            lambda v: v.Normalize(MEAN_255, STD_255),
-            lambda v2: v2.Compose(
-                [v2.ToDtype(torch.float32), v2.Normalize(MEAN_255, STD_255, True)]
-            ),
-            lambda a: a.Normalize(MEAN, STD),
-        ),
-        Case(
-            "Normalize planar float32",
-            lambda v: v.Normalize(MEAN, STD, False),
-            lambda v2: v2.Normalize(MEAN, STD),
-            inputs=_planar,
-            torchvision_inputs=_planar_tensor,
-        ),
-        Case("NormalizePad", lambda v: v.NormalizePad(MEAN_255, STD_255)),
-        Case("NormalizePad float16", lambda v: v.NormalizePad(MEAN_255, STD_255, "float16")),
-        Case(
-            "NormalizePad planar float32",
-            lambda v: v.NormalizePad(MEAN, STD, is_hwc=False),
-            inputs=_planar,
-        ),
-        Case(
-            "ToTensor",
-            lambda v: v.ToTensor(),
-            lambda v2: v2.Compose([v2.ToImage(), v2.ToDtype(torch.float32, scale=True)]),
-            torchvision_inputs=np.asarray,
-        ),
-        Case(
-            "ToTensor PIL",
-            lambda v: v.ToTensor(),
-            lambda v2: v2.Compose([v2.ToImage(), v2.ToDtype(torch.float32, scale=True)]),
-            inputs=as_pil,
-        ),
-        Case(
-            "HWC2CHW", lambda v: v.HWC2CHW(), lambda v2: v2.ToImage(), torchvision_inputs=np.asarray
-        ),
-        Case(
-            "HWC2CHW float32",
-            lambda v: v.HWC2CHW(),
-            lambda v2: v2.ToImage(),
-            inputs=as_float,
-            torchvision_inputs=as_float,
-        ),
-        Case("ToType", lambda v: v.ToType(np.float32), lambda v2: v2.ToDtype(torch.float32)),
-        Case("ToNumpy", lambda v: v.ToNumpy(), lambda v2: v2.PILToTensor(), inputs=as_pil),
-        Case(
-            "ToPIL", lambda v: v.ToPIL(), lambda v2: v2.ToPILImage(), torchvision_inputs=np.asarray
-        ),
-        # The matrix for a 224 by 224 image would take 90 GB.
-        *([_whitening(3 * height * width)] if height <= 32 else []),
-        Case(
-            "CutOut",
-            lambda v: v.CutOut(side),
-            albumentations=lambda a: a.CoarseDropout((1, 1), (side, side), (side, side), p=1),
-        ),
-        Case(
-            "Erase",
-            lambda v: v.Erase(4, 4, side, side),
-            lambda v2: lambda x: v2.functional.erase(x, 4, 4, side, side, 0),
-        ),
-        Case(
-            "RandomErasing",
-            lambda v: v.RandomErasing(1),
-            lambda v2: v2.RandomErasing(1),
-            inputs=_planar,
-            torchvision_inputs=_planar_tensor,
-        ),
-        Case(
-            "RandomErasing with noise",
-            lambda v: v.RandomErasing(1, (0.2, 0.2), value="random"),
-            lambda v2: v2.RandomErasing(1, (0.2, 0.2), value="random"),
-            inputs=_planar,
-            torchvision_inputs=_planar_tensor,
-        ),
-    ]
+    yield from arithmetic()
+    yield from conversions()
+    yield from erasing(height // 2)
+    # The matrix for a 224 by 224 image would take 90 GB.
+    if height <= 32:
+        yield _whitening(3 * height * width)
