@@ -5,13 +5,22 @@ from typing import Annotated, Any
 import numpy as np
 
 from sporeform.core import rules
-from sporeform.core.deferred import Deferred
+from sporeform.core.deferred import Array, Deferred
 from sporeform.core.operation import Block, TensorOperation, operation
-from sporeform.transforms._casts import bytes_to_float32, to_float16
-from sporeform.transforms._strides import dense
+from sporeform.transforms._casts import cast
+from sporeform.transforms._strides import copied, dense
 
-#: By the type codes before and after.
-_KERNELS = {("B", "f"): bytes_to_float32, ("f", "e"): to_float16}
+
+def converted(array: Array, dtype: np.dtype[Any]) -> Array:
+    """Return a new array in C order, cast as C does and without warnings."""
+    if (out := cast(array, dtype)) is not None:
+        return out
+    if array.dtype == dtype:
+        return copied(array)
+    if array.dtype.kind != "f" and dtype.char != "e":
+        return dense(array).astype(dtype)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return dense(array).astype(dtype)
 
 
 @operation
@@ -37,12 +46,7 @@ class TypeCast(TensorOperation):
             if (fused := value.cast(dtype)) is not None:
                 return fused
             value = value.array()
-        value = dense(value)
-        if kernel := _KERNELS.get((value.dtype.char, dtype.char)):
-            return kernel(value)
-        if value.dtype.kind == "S" or (value.dtype.kind == "U") != (dtype.kind == "U"):
+        kind = value.dtype.kind
+        if kind == "S" or (kind == "U") != (dtype.kind == "U"):
             raise self._error(f"cannot cast {value.dtype} to {self.data_type}")
-        if value.dtype.kind != "f" and dtype != np.float16:
-            return value.astype(dtype)
-        with np.errstate(over="ignore", invalid="ignore"):
-            return value.astype(dtype)
+        return converted(value, dtype)

@@ -1,7 +1,8 @@
+from typing import Any
+
+import numpy as np
+
 from sporeform.core.deferred import Array
 
-def to_float16(array: Array) -> Array:
-    """Cast float32 values; those that are too large become infinite."""
-
-def bytes_to_float32(array: Array) -> Array:
-    """Cast uint8 values."""
+def cast(array: Array, dtype: np.dtype[Any]) -> Array | None:
+    """Turn uint8, float16 or float32 into another of those floats. For other types, return None."""

@@ -10,6 +10,7 @@ from sporeform.core.deferred import Array, Deferred
 from sporeform.core.enums import IntChoice
 from sporeform.core.operation import Block, TensorOperation, operation
 from sporeform.core.streams import Streams
+from sporeform.transforms._strides import dense
 
 Constant = str | bytes | bool | int | float
 
@@ -136,7 +137,7 @@ class PadEnd(_Filling):
             kept.append(slice(length if length < new_length else new_length))
         out = self._blank(tuple(shape), array.dtype)
         window = tuple(kept)
-        out[window] = array[window]
+        out[window] = dense(array)[window]
         return out
 
 
@@ -192,5 +193,5 @@ class Mask(TensorOperation):
         if found is None:
             found = self._operands[array.dtype] = self._operand(array.dtype)
         constant, common = found
-        mask = self._compare(array.astype(common, copy=False), constant)
-        return np.asarray(mask, self.dtype.dtype, order="C")
+        mask = self._compare(dense(array).astype(common, copy=False), constant)
+        return np.asarray(mask, self.dtype.dtype)

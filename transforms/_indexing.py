@@ -1,6 +1,7 @@
 """Ops that pick, join and repeat arrays without changing their elements."""
 
 import functools
+from itertools import pairwise
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sporeform.core import rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, TensorOperation, Values, operation
 from sporeform.core.streams import Streams
+from sporeform.transforms._strides import dense
 
 _INDEX = rules.Int(-(2**63), 2**63 - 1)
 _WHOLE = slice(None)
@@ -29,6 +31,16 @@ class _Selection(rules.Rule):
         if value.step == 0:
             raise ValueError
         return value
+
+
+def _as_slice(indices: list[int]) -> slice | None:
+    """Return the slice that picks the same as `indices`, if they are evenly spaced."""
+    first, last = indices[0], indices[-1]
+    step = indices[1] - first if len(indices) > 1 else 1
+    if not step or (first < 0) != (last < 0) or any(b - a != step for a, b in pairwise(indices)):
+        return None
+    stop = last + (1 if step > 0 else -1)
+    return slice(first, stop if (stop < 0) == (last < 0) else None, step)
 
 
 @operation
@@ -62,7 +74,9 @@ class Slice(TensorOperation):
                 chosen = slice(chosen, chosen + 1 or None)
             elif isinstance(chosen, list):
                 self._needs.append((axis, max(max(chosen) + 1, -min(chosen))))
-                self._lists.append((axis, np.array(chosen, np.intp)))
+                if not (stepped := _as_slice(chosen)):
+                    self._lists.append((axis, np.array(chosen, np.intp)))
+                chosen = stepped
             window.append(chosen if isinstance(chosen, slice) else _WHOLE)
         self._window = (*window, ...)
 
@@ -82,7 +96,7 @@ class Slice(TensorOperation):
         array = array[window]
         for axis, indices in self._lists:
             array = array.take(indices, first_axis + axis)
-        return array
+        return dense(array)
 
     def __repr__(self) -> str:
         return f"{self._name}({', '.join(map(repr, self.slices))})"
@@ -156,4 +170,5 @@ class Duplicate(TensorOperation):
     """
 
     def _apply(self, array: Array) -> Values:
+        array = dense(array)
         return array, array.copy() if array.flags.writeable else array

@@ -5,6 +5,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
+from sporeform.transforms._strides import dense
+
 cnp.import_array()
 
 ctypedef fused bits:
@@ -115,7 +117,7 @@ def number_distinct(cnp.ndarray array):
         raise ValueError("expected under 2 ** 31 numbers of up to 64 bits")
     if size < 4 and kind != cnp.NPY_FLOAT16:
         room = min(length, 1 << 8 * size)
-    array = cnp.PyArray_FROMANY(array, kind, 0, 0, CONVERTED)
+    array = cnp.PyArray_FROMANY(dense(array), kind, 0, 0, CONVERTED)
     cdef cnp.ndarray values = cnp.PyArray_EMPTY(1, &room, kind, 0)
     cdef cnp.ndarray positions = cnp.PyArray_EMPTY(1, &length, cnp.NPY_INT32, 0)
     cdef cnp.ndarray counts = cnp.PyArray_EMPTY(1, &room, cnp.NPY_INT32, 0)

@@ -36,33 +36,34 @@ cdef extern from *:
     }
 
     #if defined(__AVX512VBMI__)
-    enum { SF_WINDOW = 64, SF_SHUFFLES = 1 };
-    typedef __m512i sf_window;
+    enum { SF_VECTOR = 64, SF_WINDOW = 64, SF_SHUFFLES = 1 };
+    typedef __m512i sf_vector;
     #define sf_pick_into(v, from, picks) _mm512_mask_permutexvar_epi8( \
         v, ~_mm512_movepi8_mask(picks), picks, _mm512_loadu_si512(from))
-    #elif defined(__SSSE3__)
-    enum { SF_WINDOW = 16, SF_SHUFFLES = 1 };
-    typedef __m128i sf_window;
-    #define sf_pick_into(v, from, picks) \
-        ((v) | _mm_shuffle_epi8(_mm_loadu_si128((void *)(from)), picks))
+    #elif defined(__AVX2__)
+    enum { SF_VECTOR = 32, SF_WINDOW = 16, SF_SHUFFLES = 1 };
+    typedef __m256i sf_vector;
+    #define sf_pick_into(v, from, picks) ((v) | _mm256_shuffle_epi8( \
+        _mm256_broadcastsi128_si256(_mm_loadu_si128((void *)(from))), picks))
     #else
-    enum { SF_WINDOW = 16, SF_SHUFFLES = 0 };
-    typedef sf_line sf_window;
+    enum { SF_VECTOR = 16, SF_WINDOW = 16, SF_SHUFFLES = 0 };
+    typedef sf_line sf_vector;
     #define sf_pick_into(v, from, picks) ((void)(from), (v))
     #endif
-    #define sf_blank() ((sf_window){0})
+    #define sf_blank() ((sf_vector){0})
     """
-    # Cython needs only to know that these are values: of 16 bytes, and of `WINDOW`.
+    # Cython needs only to know that these are values: of 16 bytes, and of `VECTOR`.
     ctypedef int line "sf_line"
-    ctypedef int window "sf_window"
+    ctypedef int vector "sf_vector"
     enum:
-        WINDOW "SF_WINDOW"
+        VECTOR "SF_VECTOR"
+        WINDOW "SF_WINDOW"  # the bytes that one shuffle picks from
     const bint SHUFFLES "SF_SHUFFLES"
     # Take turns between the units of `a` and of `b`, in their low or their high halves.
     line zipped "sf_zip"(line a, line b, int unit, bint high) noexcept nogil
-    window blank "sf_blank"() noexcept nogil
+    vector blank "sf_blank"() noexcept nogil
     # Fill blank bytes of `v` from a window. Each of `picks` names a byte of it, or is `NO_PICK`.
-    window pick_into "sf_pick_into"(window v, const uint8_t* source, window picks) noexcept nogil
+    vector pick_into "sf_pick_into"(vector v, const uint8_t* source, vector picks) noexcept nogil
 
 
 cdef enum:
@@ -126,10 +127,10 @@ cdef void move_units(const Job* job, const uint8_t* src, uint8_t* out) noexcept 
     move_some(job, src, out, job.axes[job.along].length)
 
 
-cdef inline window picked(
-    int windows, const uint8_t* src, const Py_ssize_t* starts, const window* picks
+cdef inline vector picked(
+    int windows, const uint8_t* src, const Py_ssize_t* starts, const vector* picks
 ) noexcept nogil:
-    cdef window v = blank()
+    cdef vector v = blank()
     cdef int i
     for i in range(windows):
         v = pick_into(v, src + starts[i], picks[i])
@@ -146,16 +147,16 @@ cdef inline void shuffle_from(
     cdef uint8_t* out_end = out + axis.length * axis.out_stride
     # Copies that no store can alias stay in registers.
     cdef Py_ssize_t starts[MOST_WINDOWS]
-    cdef window picks[MOST_WINDOWS]
-    cdef window v, spare
+    cdef vector picks[MOST_WINDOWS]
+    cdef vector v, spare
     cdef int i
     for i in range(windows):
         starts[i] = job.starts[i]
-        memcpy(&picks[i], job.picks[i], WINDOW)
+        memcpy(&picks[i], job.picks[i], VECTOR)
     while True:
-        while out <= out_end - WINDOW and src <= last:
+        while out <= out_end - VECTOR and src <= last:
             v = picked(windows, src, starts, picks)
-            memcpy(out, &v, WINDOW)
+            memcpy(out, &v, VECTOR)
             src, out = src + step, out + out_step
         if out == out_end:
             return
@@ -176,6 +177,8 @@ cdef void shuffle(const Job* job, const uint8_t* src, uint8_t* out) noexcept nog
         shuffle_from(2, job, src, out)
     elif job.windows == 3:
         shuffle_from(3, job, src, out)
+    elif job.windows == 4:
+        shuffle_from(4, job, src, out)
     else:
         shuffle_from(job.windows, job, src, out)
 
@@ -186,7 +189,7 @@ cdef bint plan_shuffles(Job* job) noexcept nogil:
     cdef Py_ssize_t places[64]
     cdef Py_ssize_t i, part, byte, start, count = 0, unit = job.axes[0].length
     cdef Py_ssize_t parts = axis.out_stride // unit, covered = PY_SSIZE_T_MAX
-    job.group = min(WINDOW // axis.out_stride, axis.length)
+    job.group = min(VECTOR // axis.out_stride, axis.length)
     for i in range(job.group):
         for part in range(parts):
             for byte in range(unit):
@@ -200,7 +203,7 @@ cdef bint plan_shuffles(Job* job) noexcept nogil:
         if start == covered or job.windows == MOST_WINDOWS:
             return start == covered and job.windows < job.group * parts
         job.starts[job.windows] = start
-        memset(job.picks[job.windows], NO_PICK, WINDOW)
+        memset(job.picks[job.windows], NO_PICK, VECTOR)
         for i in range(count):
             if places[i] < start + WINDOW:
                 job.picks[job.windows][i], places[i] = places[i] - start, covered

@@ -1,8 +1,12 @@
+# sporeform: cpu-variants
 """Pad an image with its own pixels."""
 
 cimport numpy as cnp
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
+
+from sporeform.vision._rows cimport Mirror, copy_row, mirror_row, start_mirroring
 
 from sporeform.transforms._strides import dense
 
@@ -26,18 +30,29 @@ cdef inline Py_ssize_t source_of(Py_ssize_t i, Py_ssize_t length, Mode mode) noe
 
 
 cdef inline void copy_pixels(
-    const char* row, const Py_ssize_t* offsets, char* out, Py_ssize_t count, Py_ssize_t size
+    Py_ssize_t size, const uint8_t* row, const Py_ssize_t* offsets, uint8_t* out, Py_ssize_t count
 ) noexcept nogil:
     cdef Py_ssize_t i
-    if size == 3:
-        for i in range(count):
-            memcpy(out + 3 * i, row + offsets[i], 3)
+    for i in range(count):
+        memcpy(out + size * i, row + offsets[i], size)
+
+
+cdef inline void fill_margin(
+    const Mirror* mirror, const uint8_t* row, const Py_ssize_t* offsets, uint8_t* out,
+    Py_ssize_t count
+) noexcept nogil:
+    """Copy the pixels at `offsets`, each of which is a neighbour of the one before or the same."""
+    cdef Py_ssize_t size = mirror.pixel_bytes
+    if count * size >= 16 and offsets[0] - offsets[count - 1] == (count - 1) * size:
+        mirror_row(mirror, row + offsets[count - 1], out, count * size)
     elif size == 1:
-        for i in range(count):
-            out[i] = row[offsets[i]]
+        copy_pixels(1, row, offsets, out, count)
+    elif size == 3:
+        copy_pixels(3, row, offsets, out, count)
+    elif size == 12:
+        copy_pixels(12, row, offsets, out, count)
     else:
-        for i in range(count):
-            memcpy(out + size * i, row + offsets[i], size)
+        copy_pixels(size, row, offsets, out, count)
 
 
 def extend(cnp.ndarray src not None, int row_axis, tuple margins, str mode):
@@ -63,17 +78,20 @@ def extend(cnp.ndarray src not None, int row_axis, tuple margins, str mode):
     cdef Py_ssize_t* offsets = <Py_ssize_t*>PyMem_Malloc((left + right) * sizeof(Py_ssize_t))
     if not offsets:
         raise MemoryError
-    cdef char* target = out.data
-    cdef const char* row
+    cdef const uint8_t* first = <uint8_t*>src.data
+    cdef uint8_t* target = <uint8_t*>out.data
+    cdef const uint8_t* row
+    cdef Mirror mirror
     with nogil:
+        start_mirroring(&mirror, pixel)
         for i in range(left + right):
             offsets[i] = source_of(i - left + (width if i >= left else 0), width, how) * pixel
         for i in range(frames):
             for y in range(-top, height + bottom):
-                row = src.data + (i * height + source_of(y, height, how)) * width * pixel
-                copy_pixels(row, offsets, target, left, pixel)
-                memcpy(target + left * pixel, row, width * pixel)
-                copy_pixels(row, offsets + left, target + (left + width) * pixel, right, pixel)
+                row = first + (i * height + source_of(y, height, how)) * width * pixel
+                fill_margin(&mirror, row, offsets, target, left)
+                copy_row(row, target + left * pixel, width * pixel)
+                fill_margin(&mirror, row, offsets + left, target + (left + width) * pixel, right)
                 target += (left + width + right) * pixel
     PyMem_Free(offsets)
     return out

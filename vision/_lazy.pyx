@@ -10,7 +10,6 @@ from sporeform.vision._plan cimport (
     CENTRAL, DIVIDE, LINEAR, MULTIPLY, MULTIPLY_ADD, NEAREST, UNSCALED, Arithmetic, Axis, Frame,
     Plan, Sampling
 )
-from sporeform.vision._render cimport convert_plane
 from sporeform.vision._sources cimport has_dense_rows, render_each, render_stack, window_of
 
 import numpy as np
@@ -436,25 +435,3 @@ class LazyImage(Recipe, Deferred):
 
     __slots__ = ()
     pillow = False
-
-
-def standardize_planes(cnp.ndarray image, Py_ssize_t plane_size, mean, std):
-    """Return (image - mean) / std in float32, for channels that take turns every `plane_size`."""
-    cdef Py_ssize_t channels = len(mean), plane
-    cdef Arithmetic arithmetic = Arithmetic(
-        UNSCALED, 1, 0, floats(mean, channels), floats(std, channels)
-    )
-    cdef int kind = cnp.NPY_UINT8 if cnp.PyArray_TYPE(image) == cnp.NPY_UINT8 else cnp.NPY_FLOAT32
-    image = dense(image).astype(cnp.PyArray_DescrFromType(kind), copy=False)
-    cdef cnp.ndarray out = cnp.PyArray_EMPTY(image.ndim, image.shape, cnp.NPY_FLOAT32, 0)
-    cdef Py_ssize_t item_bytes = cnp.PyArray_ITEMSIZE(image), size = cnp.PyArray_SIZE(image)
-    if plane_size < 1 or channels < 1 or size % plane_size:
-        raise ValueError("the image is not made of such planes")
-    with nogil:
-        for plane in range(size // plane_size):
-            convert_plane(
-                &arithmetic, plane % channels,
-                <unsigned char*>image.data + plane * plane_size * item_bytes, item_bytes,
-                <float*>out.data + plane * plane_size, plane_size
-            )
-    return out

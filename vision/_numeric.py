@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import numpy as np
 
 from sporeform.core import rules
-from sporeform.core.deferred import Array, as_array
+from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, operation
-from sporeform.transforms._casts import to_float16
+from sporeform.transforms._casting import converted
 from sporeform.vision._base import FLOAT32, NUMERIC_DTYPES, UINT8, LazyImageOperation
 from sporeform.vision._color_spaces import OnArrays
-from sporeform.vision._lazy import LazyImage, standardize_planes
-from sporeform.vision._pillow import with_alpha
+from sporeform.vision._lazy import LazyImage
+from sporeform.vision._values import standardize
 
 _Means = Annotated[Sequence[float], rules.Items(rules.Real(0, 255))]
 _Stds = Annotated[Sequence[float], rules.Items(rules.Real(0, 255, "(]"))]
@@ -75,7 +75,7 @@ class _Standardizing(LazyImageOperation):
             return image.standardize(mean, std)
         if self.is_hwc:
             return image.settle().standardize(mean, std)
-        return standardize_planes(image.pixels(), shape[-2] * shape[-1], mean, std)
+        return standardize(image.pixels(), False, mean, std)
 
 
 @operation
@@ -123,22 +123,11 @@ class NormalizePad(_Standardizing):
         return False
 
     def _apply(self, image: LazyImage) -> Block:
-        shape = image.shape
-        mean, std = self._per_channel(shape)
-        count = len(mean)
-        if not self.is_hwc:
-            out = np.empty((count + 1, *shape[-2:]), FLOAT32)
-            out[:count], out[count] = as_array(super()._apply(image)), 0
-            return out if self.dtype == "float32" else to_float16(out)
-        # The new channel goes in first, while pixels are narrow, with a value that normalises to 0.
-        if count == 3 and image.dtype == UINT8:
-            padded, spare = with_alpha(image.pixels()), 255
-        else:
-            padded, spare = np.zeros((*shape[:2], count + 1), image.dtype), 0
-            padded[..., :count] = image.pixels().reshape(*shape[:2], count)
-        mean, std = np.array([[*mean.tolist(), spare], [*std.tolist(), 1]], FLOAT32)
-        image = LazyImage(padded).standardize(mean, std)
-        return image if self.dtype == "float32" else to_float16(image.array())
+        pixels = image.pixels()
+        mean, std = self._per_channel(pixels.shape)
+        if pixels.ndim == 2:
+            pixels = pixels[..., None] if self.is_hwc else pixels[None]
+        return standardize(pixels, self.is_hwc, mean, std, True, self.dtype == "float16")
 
 
 class HWC2CHW(LazyImageOperation):
@@ -174,9 +163,7 @@ class ToTensor(LazyImageOperation):
     def _apply(self, image: LazyImage) -> Block:
         image.scale(1 / _FULL_SCALE.get(image.dtype, 255)).to_planar()
         dtype = self.output_type.dtype
-        if dtype == FLOAT32:
-            return image
-        return to_float16(image.array()) if dtype == np.float16 else image.array().astype(dtype)
+        return image if dtype == FLOAT32 else converted(image.array(), dtype)
 
 
 def divide_by_full_scale(image: LazyImage, dtype: np.dtype[Any]) -> Block:

@@ -112,14 +112,16 @@ class SlicePatches(Splitting):
         rows, columns = self.num_height, self.num_width
         if rows > image.height or columns > image.width:
             raise self._size_error(image, f"{rows} by {columns} patches are too many for")
-        down, across = -image.height % rows, -image.width % columns
-        if self._pads and (down or across):
-            geometry.pad(image, (0, 0, across, down), self.fill_value, geometry.CONSTANT)
-        pixels, height, width = image.pixels(), image.height // rows, image.width // columns
-        return tuple(
-            [
-                copied(pixels[top : top + height, left : left + width])
-                for top in range(0, rows * height, height)
-                for left in range(0, columns * width, width)
-            ]
-        )
+        down, across = (-image.height % rows, -image.width % columns) if self._pads else (0, 0)
+        height, width = (image.height + down) // rows, (image.width + across) // columns
+        fill = geometry.fill_pixel(self.fill_value, image.channels, image.dtype)
+        pixels, patches = image.pixels(), []
+        for top in range(0, rows * height, height):
+            for left in range(0, columns * width, width):
+                patch = pixels[top : top + height, left : left + width]
+                if patch.shape[:2] == (height, width):
+                    patches.append(copied(patch))
+                else:
+                    padded = LazyImage(pixels).pad(0, 0, across, down, fill)
+                    patches.append(padded.crop(top, left, height, width).array())
+        return tuple(patches)

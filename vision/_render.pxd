@@ -1,4 +1,4 @@
-from sporeform.vision._plan cimport Arithmetic, Frame, Plan
+from sporeform.vision._plan cimport Frame, Plan
 
 
 cdef Py_ssize_t scratch_bytes(const Plan* plan) noexcept nogil
@@ -6,8 +6,4 @@ cdef void start_rendering(const Plan* plan, unsigned char* scratch) noexcept nog
 cdef void render_frame(
     const Plan* plan, const Frame* frame, const unsigned char* src, Py_ssize_t stride,
     unsigned char* out, unsigned char* scratch, const unsigned char* coming, Py_ssize_t coming_bytes
-) noexcept nogil
-cdef void convert_plane(
-    const Arithmetic* arithmetic, Py_ssize_t channel, const unsigned char* src,
-    Py_ssize_t item_bytes, float* out, Py_ssize_t count
 ) noexcept nogil

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -27,3 +29,10 @@ def test_concatenate_puts_bytes_around_text():
     op = transforms.Concatenate(prepend=np.array([b"[CLS]"]), append=np.array(["é".encode()]))
     assert op(["a"]).tolist() == ["[CLS]", "a", "é"]
     assert op.batch(np.array([["a"], ["b"]]))[1].tolist() == ["[CLS]", "b", "é"]
+
+
+def test_any_short_list_picks_as_in_numpy():
+    array = np.arange(5)
+    for count in (1, 2, 3):
+        for indices in map(list, itertools.product(range(-5, 5), repeat=count)):
+            assert transforms.Slice(indices)(array).tolist() == array[indices].tolist()

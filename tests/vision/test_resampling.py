@@ -73,8 +73,9 @@ def test_other_pil_modes_keep_their_mode_and_palette(mode):
 
 
 @pytest.mark.parametrize("mode", list(v.Border))
-def test_padding_equals_numpy(mode):
-    for image, (across, down) in samples(60, [1, 3], np.int16, 3.5):
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.float64])
+def test_padding_equals_numpy(mode, dtype):
+    for image, (across, down) in samples(60, [1, 3], dtype, 4.5):
         expected = np.pad(image, [(down, 1), (across, down), (0, 0)], mode.value)
         assert_same(v.Pad((across, down, down, 1), padding_mode=mode)(image), expected)
 

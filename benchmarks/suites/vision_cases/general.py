@@ -32,9 +32,16 @@ def cases(height, width):
     yield Case("Fill", lambda v: v.Fill(7), moves="output")
     yield Case("Mask", lambda v: v.Mask(v.Relational.GT, 127), moves="all")
     yield Case("PadEnd", lambda v: v.PadEnd([height + 8, width + 8, None], 7), moves="all")
-    yield Case("Slice", lambda v: v.Slice(slice(1, height - 1), slice(1, width - 1)), moves="output")
+    yield Case(
+        "Slice", lambda v: v.Slice(slice(1, height - 1), slice(1, width - 1)), moves="output"
+    )
     yield Case("Slice of channels", lambda v: v.Slice(None, None, [2, 0]), moves="all")
-    yield Case("Concatenate", lambda v: v.Concatenate(), inputs=lambda x: (x.ravel(), x.ravel()), moves="all")
+    yield Case(
+        "Concatenate",
+        lambda v: v.Concatenate(),
+        inputs=lambda x: (x.ravel(), x.ravel()),
+        moves="all",
+    )
     yield Case("Duplicate", lambda v: v.Duplicate(), moves="all")
     yield Case("Unique", lambda v: v.Unique())
     yield Case("Unique int32", lambda v: v.Unique(), inputs=lambda x: x @ np.int32([1, 9, 81]))
@@ -48,5 +55,8 @@ def cases(height, width):
             moves="all",
         )
     yield Case(
-        "RandomOrder of flips", lambda v: v.RandomOrder(flips(v)), lambda t: t.RandomOrder(flips(t)), moves="all"
+        "RandomOrder of flips",
+        lambda v: v.RandomOrder(flips(v)),
+        lambda t: t.RandomOrder(flips(t)),
+        moves="all",
     )
