@@ -16,6 +16,7 @@ from sporeform.dataset._engine.buffers import Buffers
 from sporeform.dataset._engine.epoch import Epoch, Position, Scope
 from sporeform.dataset._engine.executor import Executor
 from sporeform.dataset._engine.global_random import without_loan
+from sporeform.dataset._engine.pace import Pace
 from sporeform.dataset._engine.rows import Rows
 from sporeform.dataset._engine.runs import skipped
 from sporeform.dataset._node import Node
@@ -50,7 +51,7 @@ class Iterator(Generic[Row]):
         self._key = seeding.root_stream(None).key >> 11
         #: The seed and the index of the epoch that has begun, or that a state asks for.
         self._epoch: tuple[int | None, int] | None = None
-        self._buffers = Buffers()
+        self._buffers, self._pace = Buffers(), Pace()
         self._executor: Executor | None = None
         self._scope = Scope()
         self._ready: collections.deque[Values] = collections.deque()
@@ -87,7 +88,7 @@ class Iterator(Generic[Row]):
             for node in dataset._nodes():
                 node._start(epoch)
             runs = skipped(dataset._runs(epoch), scope.given)
-            executor = Executor(runs, dataset._workers, epoch)
+            executor = Executor(runs, dataset._workers, epoch, self._pace)
         except BaseException:
             scope.close()
             raise

@@ -17,7 +17,7 @@ from sporeform.core.chain import (
     flatten,
     writable,
 )
-from sporeform.core.deferred import resolved
+from sporeform.core.deferred import Deferred
 from sporeform.core.operation import Values, operation
 from sporeform.core.seeding import eager_stream
 from sporeform.core.streams import Stream
@@ -25,7 +25,7 @@ from sporeform.core.streams import Stream
 _Data = TypeVar("_Data", bound=Sequence[Any] | Mapping[Any, Any])
 
 _TARGET = rules.Either(rules.Int(0), rules.Instance(str))
-_CONTAINER = rules.Instance(list, tuple, dict)
+_CONTAINERS = list, tuple, dict
 
 
 @operation
@@ -103,17 +103,17 @@ class Pipeline(Container):
         Args:
             data: A list or tuple of arrays, or a dict or named tuple, which also names them.
         """
-        given: Any = rules.require(self._name, "data", data, _CONTAINER)
+        given: Any = data
+        if not isinstance(given, _CONTAINERS):
+            rules.require(self._name, "data", given, rules.Instance(*_CONTAINERS))
         is_dict = isinstance(given, dict)
         names = tuple(given) if is_dict else getattr(given, "_fields", ())
-        values = tuple(given.values() if is_dict else given)
+        values = list(given.values() if is_dict else given)
         if values:
             guarded = tuple(map(_read_only, values))
-            outputs = self._chain_for(names).run(guarded, eager_stream())
-            values = tuple(
-                old if new is view else writable(resolved(new))
-                for old, view, new in zip(values, guarded, outputs, strict=True)
-            )
+            for i, new in enumerate(self._chain_for(names).run(guarded, eager_stream())):
+                if new is not guarded[i]:
+                    values[i] = new.resolve() if isinstance(new, Deferred) else writable(new)
         if not is_dict:
             return given._make(values) if names else type(given)(values)
         result = copy.copy(given)
@@ -147,5 +147,5 @@ def _read_only(value: Any) -> Any:
     """Return a view that functions and in-place ops will copy before they change it."""
     if isinstance(value, np.ndarray):
         value = value.view()
-        value.flags.writeable = False
+        value.setflags(False)
     return value

@@ -12,23 +12,12 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from sporeform.dataset._engine.buffers import Buffers
 from sporeform.dataset._engine.epoch import Epoch
-from sporeform.dataset._engine.rows import Rows, compute_all, size_in_bytes
+from sporeform.dataset._engine.pace import GATHER_SECONDS, Pace
+from sporeform.dataset._engine.rows import Rows, compute_all
 from sporeform.dataset._engine.runs import Run, join
 from sporeform.dataset._engine.turns import Line, Turn
 
-#: A task should last this long: its own cost, under the GIL, is then about a hundredth of it.
-TASK_SECONDS = 0.01
-#: A trip to a worker process costs far more.
-PROCESS_TASK_SECONDS = 0.025
-MAX_TASK_ROWS = 1024
-#: A task's rows should fit this, so that they are still in the cache when the consumer gets them.
-TASK_BYTES = 1 << 23
-#: This many jobs may be ahead of the consumer, however large. More may be, if workers would idle.
-MIN_JOBS_AHEAD = 3
-#: Each worker has a second task waiting for it, unless the jobs ahead hold more than this each.
-BYTES_PER_WORKER = 1 << 25
 _TRIAL_TASKS = 4
 _EXIT_WAIT_SECONDS = 0.5
 #: A Ctrl-C that comes just before a wait, or to another thread, does not end that wait.
@@ -57,8 +46,9 @@ class _Task(NamedTuple):
 class _Pool:
     """What the threads share. They never refer to the `Executor`, so dropping it stops them."""
 
-    def __init__(self, runs: Iterator[Run], workers: int, buffers: Buffers, remote: bool) -> None:
-        self.workers, self.buffers, self.remote = workers, buffers, remote
+    def __init__(self, runs: Iterator[Run], workers: int, epoch: Epoch, pace: Pace) -> None:
+        self.workers, self.pace = workers, pace
+        self.buffers, self.remote = epoch.buffers, bool(epoch.scope.pools)
         self.jobs: collections.deque[_Job] = collections.deque()
         self.tasks: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
         self.lock = threading.Lock()
@@ -67,7 +57,7 @@ class _Pool:
         self.room: queue.SimpleQueue[None] = queue.SimpleQueue()
         self.stopped = False
         self.line = Line()
-        self.rows_per_task, self.job_bytes, self.sent, self.done = 1.0, 0, 0, 0
+        self.sent = 0
         for _ in range(workers):
             self._start(self._work)
         self._start(self._feed, runs)
@@ -83,9 +73,6 @@ class _Pool:
         for _ in range(self.workers):
             self.tasks.put(None)
 
-    def _task_weight(self) -> int:
-        return max(1, min(int(self.rows_per_task), MAX_TASK_ROWS))
-
     def _feed(self, runs: Iterator[Run]) -> None:
         """Cut runs into jobs. Stages that must see rows in order work on this thread."""
         end = _Job(None)
@@ -99,13 +86,12 @@ class _Pool:
                 start, length = 0, len(run)
                 row_weight = max(run.weight // max(length, 1), 1)
                 while start < length and not self.stopped:
-                    wanted = self._task_weight()
+                    wanted = self.pace.task_rows
                     stop = min(start + max((wanted - weight) // row_weight, 1), length)
                     waiting.append(run[start:stop])
                     weight += (stop - start) * row_weight
                     start = stop
-                    # Rows from a slow source do not wait for company.
-                    if weight + row_weight > wanted or time.perf_counter() - since > TASK_SECONDS:
+                    if weight + row_weight > wanted or time.perf_counter() - since > GATHER_SECONDS:
                         self._submit(join(waiting))
                         waiting, weight, since = [], 0, time.perf_counter()
                 if self.stopped:
@@ -122,16 +108,15 @@ class _Pool:
             self.room.get()
         job, weight, count = _Job(run), run.weight, 1
         fill = None
-        if weight >= 2 * self._task_weight():
+        if weight >= 2 * self.pace.task_rows:
             fill, count = run.reader._divided(run.items)
         job.unfinished = count
         self.jobs.append(job)
         start = 0
         while start < count and not self.stopped:
-            # The first tasks go out a few at a time, since they tell how large the rest should be.
-            while self.done < min(self.sent - self.workers, _TRIAL_TASKS) and not self.stopped:
+            while self._awaits_trials() and not self.stopped:
                 self.room.get()
-            pieces = max((count - start) * weight // (count * self._task_weight()), 1)
+            pieces = max((count - start) * weight // (count * self.pace.task_rows), 1)
             size = -(-(count - start) // pieces)
             part = fill and functools.partial(fill, start, start + size)
             self.tasks.put(_Task(job, part, size, size * weight / count, Turn(self.line)))
@@ -139,11 +124,13 @@ class _Pool:
             job.tasks += 1
             self.sent += 1
 
+    def _awaits_trials(self) -> bool:
+        """The first tasks go out a few at a time, since they tell how large the rest should be."""
+        return self.pace.samples < min(self.sent - self.workers, _TRIAL_TASKS)
+
     def _is_full(self) -> bool:
         ahead = list(self.jobs)
-        is_large = len(ahead) * self.job_bytes > BYTES_PER_WORKER * self.workers
-        enough = self.workers if is_large else 2 * self.workers
-        return len(ahead) >= MIN_JOBS_AHEAD and sum(job.tasks for job in ahead) > enough
+        return self.pace.is_enough(len(ahead), sum(job.tasks for job in ahead), self.workers)
 
     def _work(self) -> None:
         self.buffers.serve_this_thread()
@@ -151,17 +138,6 @@ class _Pool:
             with task.turn:
                 self._do(task)
             del task
-
-    def _load(self, task: _Task, seconds: float) -> float:
-        """Return how many tasks of the right size this one would have made."""
-        rows = task.job.rows
-        if rows and rows.size:
-            self.job_bytes = rows.size * size_in_bytes(rows.first())
-        if self.remote:
-            return seconds / PROCESS_TASK_SECONDS
-        # One row, such as a batch, takes the same memory however its work is cut.
-        size = self.job_bytes if rows and rows.size > 1 else 0
-        return max(seconds / TASK_SECONDS, size / TASK_BYTES)
 
     def _do(self, task: _Task) -> None:
         job, start = task.job, time.perf_counter()
@@ -175,12 +151,9 @@ class _Pool:
                 job.rows = job.run.then(compute_all).evaluate()
         except BaseException as error:
             job.error, last = error, True
-        fits = task.weight / max(self._load(task, time.perf_counter() - start), 1e-9)
         with self.lock:
-            # Averaging sizes, and not times, means that one stall can at most halve the tasks.
-            self.rows_per_task = (self.rows_per_task + min(fits, 2 * MAX_TASK_ROWS)) / 2
-            self.done += 1
-            if self.done <= _TRIAL_TASKS:
+            self.pace.learn(task.weight, time.perf_counter() - start, job.rows, self.remote)
+            if self.pace.samples <= _TRIAL_TASKS:
                 self.room.put(None)
         if last:
             self.progress.put(None)
@@ -189,8 +162,10 @@ class _Pool:
 class Executor:
     """Iterates over each run and its computed rows. A failure stays in its `Rows`."""
 
-    def __init__(self, runs: Iterator[Run], workers: int, epoch: Epoch) -> None:
-        self._pool = _Pool(runs, workers, epoch.buffers, bool(epoch.scope.pools))
+    def __init__(
+        self, runs: Iterator[Run], workers: int, epoch: Epoch, pace: Pace | None = None
+    ) -> None:
+        self._pool = _Pool(runs, workers, epoch, pace or Pace())
         self._process = os.getpid()
         self.close = weakref.finalize(self, self._pool.stop)
 

@@ -11,8 +11,8 @@ from sporeform.core.deferred import Array
 from sporeform.dataset._arguments import one_shot
 from sporeform.dataset._engine._intake import Collector
 from sporeform.dataset._engine.epoch import Epoch, Scope
-from sporeform.dataset._engine.executor import MAX_TASK_ROWS, TASK_SECONDS
 from sporeform.dataset._engine.global_random import Borrower, Loan
+from sporeform.dataset._engine.pace import GATHER_SECONDS, MAX_TASK_ROWS
 from sporeform.dataset._engine.rows import Column, Rows, lent, size_in_bytes, values
 from sporeform.dataset._engine.runs import Reader, Run, by_owner, paired, row_error
 from sporeform.dataset._engine.turns import gate_of
@@ -122,7 +122,7 @@ class _Tape:
             self._promised = len(source) if hasattr(type(source), "__len__") else -1
             rows = iter(source) if hasattr(type(source), "__iter__") else source()
             self.rows = rows if hasattr(rows, "__next__") else iter(rows)
-        ended = collector.pull(self.rows, TASK_SECONDS)
+        ended = collector.pull(self.rows, GATHER_SECONDS)
         if self._seeded and self._borrower.draws is not False:
             self._loan.keep()
         return ended

@@ -15,7 +15,7 @@ import pytest
 from sporeform import dataset as ds
 from sporeform import vision
 from sporeform.core import seeding
-from sporeform.dataset._engine import executor
+from sporeform.dataset._engine import pace
 from sporeform.demo import MEAN, STD, generate_photos
 
 NOISE = np.random.default_rng(0).integers(0, 256, (40, 20, 20, 3), np.uint8)
@@ -31,7 +31,7 @@ def photos(tmp_path_factory):
 @pytest.fixture(params=[1e-7, 1.0], ids=["one-row tasks", "large tasks"])
 def any_task_size(request, monkeypatch):
     """The engine sizes its tasks by the clock; results must not depend on that."""
-    monkeypatch.setattr(executor, "TASK_SECONDS", request.param)
+    monkeypatch.setattr(pace, "TASK_SECONDS", request.param)
 
 
 def rows(data):
@@ -67,7 +67,7 @@ def test_a_seed_gives_the_same_batches_with_any_worker_count(photos, monkeypatch
     assert [images.shape for images, _ in expected] == [(n, 3, 64, 64) for n in (5, 5, 2)]
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
     for workers, seconds in itertools.product([2, 7, 1000], [1e-7, 1.0]):
-        monkeypatch.setattr(executor, "TASK_SECONDS", seconds)
+        monkeypatch.setattr(pace, "TASK_SECONDS", seconds)
         assert_same_rows(rows(training(photos, workers)), expected)
 
 
