@@ -147,5 +147,5 @@ def _read_only(value: Any) -> Any:
     """Return a view that functions and in-place ops will copy before they change it."""
     if isinstance(value, np.ndarray):
         value = value.view()
-        value.setflags(False)
+        value.setflags(write=False)
     return value

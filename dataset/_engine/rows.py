@@ -109,7 +109,7 @@ def lent(value: Any) -> Any:
     if not isinstance(value, np.ndarray):
         return copy.deepcopy(value)
     view = value.view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 
