@@ -24,9 +24,9 @@ from sporeform.vision import _jpeg
 from sporeform.vision._jpeg.store import IndexStore
 
 SETS = {
-    "photos": lambda paths: [Path(path).read_bytes() for path in paths[::2]],
-    "4:2:0": lambda paths: resaved(paths[::4]),
-    "restart markers": lambda paths: resaved(paths[1::4], quality=90, restart_marker_rows=1),
+    "photos": lambda paths: [Path(path).read_bytes() for path in paths[::3]],
+    "4:2:0": lambda paths: resaved(paths[::6]),
+    "restart markers": lambda paths: resaved(paths[1::6], quality=90, restart_marker_rows=1),
     "12 megapixels": lambda paths: large_photos(paths, 1),
     "64×64": lambda paths: resaved(paths[::2], (64, 64)),
 }
