@@ -9,8 +9,8 @@ from typing import NamedTuple
 from harness import MINDSPORE, OURS
 from suites import SUITES
 
-#: A row is a loss below this lead, and misses the copy's and AVX2's targets above these ratios.
-BEHIND, COPY_TARGET, AVX2_TARGET = 0.95, 1.5, 1.25
+#: The least lead, and the most time against a copy and against AVX-512, that meet the targets.
+TARGETS = {"lead": 0.95, "copy": 1.5, "avx2": 1.25}
 
 
 class Line(NamedTuple):
@@ -67,18 +67,30 @@ def mean(lines, field):
     return statistics.geometric_mean(values) if values else None
 
 
-def table(header, rows):
-    def cell(value):
-        if isinstance(value, float):
-            return f"{value:,.0f}" if value >= 100 else f"{value:.{1 if value >= 3 else 2}f}"
-        return "" if value is None else str(value)
+def cell(value):
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 100 else f"{value:.{1 if value >= 3 else 2}f}"
+    return "" if value is None else str(value)
 
+
+def table(header, rows):
     rows = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in rows)
 
 
 def by_lead(lines):
     return sorted(lines, key=lambda each: each.lead or math.inf)
+
+
+def badness(line, field):
+    """Return a key that is negative if the line misses the field's target, and lowest if by most."""
+    return (getattr(line, field) - TARGETS[field]) * (1 if field == "lead" else -1)
+
+
+def missing(lines, field):
+    """Return the lines that miss a field's target, worst first."""
+    missed = [each for each in lines if getattr(each, field) and badness(each, field) < 0]
+    return sorted(missed, key=lambda each: badness(each, field))
 
 
 def grouped(lines, *fields):
@@ -91,9 +103,9 @@ def grouped(lines, *fields):
 def summary(lines, *fields):
     """Return the means and the counts of misses, for each value of the fields."""
 
-    def misses(group, field, missed):
-        values = [value for each in group if (value := getattr(each, field))]
-        return f"{sum(map(missed, values))} of {len(values)}" if values else None
+    def misses(group, field):
+        count = sum(getattr(each, field) is not None for each in group)
+        return f"{len(missing(group, field))} of {count}" if count else None
 
     header = [*map(str.capitalize, fields), "× fastest peer", "× MindSpore", "Behind a peer"]
     return table(
@@ -103,10 +115,10 @@ def summary(lines, *fields):
                 *key,
                 mean(group, "lead"),
                 mean(group, "over_mindspore"),
-                misses(group, "lead", lambda lead: lead < BEHIND),
-                misses(group, "copy", lambda cost: cost > COPY_TARGET),
+                misses(group, "lead"),
+                misses(group, "copy"),
                 mean(group, "avx2"),
-                misses(group, "avx2", lambda cost: cost > AVX2_TARGET),
+                misses(group, "avx2"),
             ]
             for key, group in grouped(lines, *fields).items()
         ],
@@ -124,9 +136,8 @@ def show(lines, worst=None):
 
     show_lines(by_lead(lines)[:worst])
     if worst:
-        for field, target in ("copy", COPY_TARGET), ("avx2", AVX2_TARGET):
-            over = [each for each in lines if (getattr(each, field) or 0) > target]
-            show_lines(sorted(over, key=lambda each, f=field: -getattr(each, f))[:worst])
+        show_lines(missing(lines, "copy")[:worst])
+        show_lines(missing(lines, "avx2")[:worst])
         show_lines([each for each in lines if each.disputes][:worst])
     print(summary(lines, "modality", "interface"), summary(lines, "modality"), sep="\n\n")
 
