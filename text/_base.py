@@ -1,16 +1,14 @@
 """What the text ops share."""
 
 from collections.abc import Callable
-from typing import Any, TypeGuard
-
-import numpy as np
+from typing import Any, ClassVar
 
 from sporeform.core import rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, TensorOperation, shortcut
 from sporeform.core.streams import Streams
-from sporeform.text._ragged import Ragged
-from sporeform.text._strings import Strings, call_tokenizer, convert
+from sporeform.text import _calls
+from sporeform.text._strings import Strings
 
 #: A string that has a UTF-8 form, which one with a lone surrogate lacks.
 TEXT = rules.Where(rules.Instance(str), lambda text: text.encode() or True, "of valid Unicode")
@@ -28,26 +26,20 @@ class TextTensorOperation(TensorOperation):
 
 
 class StringOperation(TextTensorOperation):
-    """An op whose `_apply` takes `Strings`."""
+    """An op that draws nothing, and whose `_apply` takes `Strings` and returns no view."""
 
-    def _from_user(self, value: Any) -> Any:
-        # Making an array of Python strings would cost more than most ops do.
-        if type(value) is str or type(value) is list and value and type(value[0]) is str:
-            return value
-        return super()._from_user(value)
+    #: For an op that only moves items about: the kinds of array that it takes. `_apply` gets those
+    #: as they are, except for text that is not a 1-D array.
+    _moves: ClassVar[str] = ""
+    #: Quicker ways to the result of `_apply`: for a 1-D array of those kinds, and for a str, where
+    #: the answer None declines.
+    _apply_to_array: Callable[[Array], Array] | None = None
+    _apply_to_str: Callable[[str], Any] | None = None
 
-    def _accept(self, value: Any) -> Any:
-        try:
-            strings = convert(value)
-        except TypeError as error:
-            raise self._error(str(error), TypeError) from None
-        return self._accept_other(self._as_array(value)) if strings is None else strings
-
-    def _accept_other(self, array: Array) -> Any:
-        if array.dtype.kind == "U":
-            return self._accept(np.asarray(array))
-        hint = "; decode it with to_str" if array.dtype.kind == "S" else ""
-        raise self._error(f"the input must be text, got an array of {array.dtype}{hint}")
+    __call__ = shortcut(_calls.call)
+    _from_user = _calls.from_user
+    _accept = _calls.accept
+    _run = _calls.run
 
     def _rank_error(self, wanted: str, shape: tuple[int, ...]) -> Exception:
         return self._error(f"the input must be {wanted}, got shape {shape}")
@@ -60,12 +52,7 @@ class Tokenizer(StringOperation):
     #: Cuts one string into a sequence, or a 1-D array of them into a block of sequences.
     _split: Callable[[Strings], Any]
 
-    __call__ = shortcut(call_tokenizer)
-
-    def _apply(self, text: Strings) -> Any:
-        if text.shape:
-            raise self._rank_error("one string", text.shape)
-        return self._split(text).with_offsets() if self.with_offsets else self._split(text)
+    _apply = _calls.tokenize
 
     def _run_block(self, block: Block, rngs: Streams) -> Block | None:
         texts = self._accept(block)
@@ -74,13 +61,12 @@ class Tokenizer(StringOperation):
         return self._split(texts)
 
 
-def is_ragged(block: Block) -> TypeGuard[Strings]:
-    """Tell whether `block` holds a sequence of tokens for each row."""
-    return isinstance(block, Strings) and block.row_ends is not None
+class SequenceOperation(StringOperation):
+    """An op whose `_apply` takes a sequence of tokens, or a block of such sequences."""
 
-
-def shaped_like(strings: Strings, values: Array) -> Block:
-    """Give flat values, one for each string, the shape of `strings`."""
-    if strings.row_ends is not None:
-        return Ragged.ending_at(values, strings.row_ends)
-    return values if len(strings.shape) == 1 else values.reshape(strings.shape)
+    def _run_block(self, block: Block, rngs: Streams) -> Block | None:
+        tokens = self._accept(block)
+        if not isinstance(tokens, Strings):
+            return None
+        tokens = tokens.as_sequences() if len(tokens.shape) == 2 else tokens
+        return None if tokens.row_ends is None else self._apply(tokens)

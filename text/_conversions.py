@@ -7,9 +7,12 @@ import numpy as np
 from sporeform.core import dtypes, rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, operation
-from sporeform.text import _parsing
-from sporeform.text._base import StringOperation, shaped_like
+from sporeform.text import _encoded, _parsing
+from sporeform.text._base import StringOperation
+from sporeform.text._calls import shaped_like
 from sporeform.text._strings import Strings
+
+_UTF8 = ("utf8", "utf-8")
 
 
 class _NumberType(rules.MindSporeType):
@@ -86,6 +89,8 @@ def to_str(array: Array, encoding: str = "utf8") -> Array:
     if isinstance(array, np.ndarray) and array.dtype.kind == "U":
         return array.copy()
     _require_array("to_str", array, "S", TypeError)
+    if encoding in _UTF8 and (out := _encoded.decoded(array)) is not None:
+        return out
     return np.array([item.decode(encoding) for item in array.ravel().tolist()], "U").reshape(
         array.shape
     )
@@ -103,6 +108,8 @@ def to_bytes(array: Array, encoding: str = "utf8") -> Array:
         [b'caf\\xc3\\xa9']
     """
     _require_array("to_bytes", array, "U", ValueError)
+    if encoding in _UTF8 and (out := _encoded.encoded(array)) is not None:
+        return out
     return np.array([item.encode(encoding) for item in array.ravel().tolist()], "S").reshape(
         array.shape
     )

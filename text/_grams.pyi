@@ -1,6 +1,4 @@
-from sporeform.core.deferred import Array
 from sporeform.text._strings import Strings
-from sporeform.text._words import WordTable
 
 def reframe(
     tokens: Strings, most: int, extra: Strings | None = None, first: bool = False
@@ -8,10 +6,3 @@ def reframe(
 def ngrams(
     tokens: Strings, sizes: tuple[int, ...], glue: Strings, most_left: int, most_right: int
 ) -> Strings: ...
-def copy_rows(values: Array, starts: Array, lengths: Array, out: Array) -> None: ...
-
-class Embedder:
-    def __init__(self, table: WordTable, matrix: Array, unknown: Array, lower: bool) -> None: ...
-    def embed(self, words: Strings) -> Array: ...
-
-class GramEmbedder(Embedder): ...

@@ -97,7 +97,8 @@ Node = Char | Folded | Reference | Special | Group | Repeat
 
 # ICU looks past combining marks and format characters for a word boundary.
 PASSED_OVER = r"[\p{Grapheme_Extend}\p{Cf}]"
-_AFTER_WORD = rf"[\w--{PASSED_OVER}]{PASSED_OVER}*"
+WORD = rf"[\w--{PASSED_OVER}]"
+_AFTER_WORD = rf"{WORD}{PASSED_OVER}*"
 _EDGE = rf"(?!{PASSED_OVER})(?(?=\w)(?<!{_AFTER_WORD})|(?<={_AFTER_WORD}))"
 BOUNDARY, NO_BOUNDARY = Special(f"(?:{_EDGE})"), Special(f"(?!{_EDGE})")
 START, END = Special(r"\A"), Special(r"\Z")

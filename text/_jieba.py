@@ -2,7 +2,6 @@
 
 import functools
 import importlib.util
-import math
 import os
 import pickle
 import re
@@ -134,20 +133,17 @@ class JiebaTokenizer(Tokenizer):
             model = _read_model(self.hmm_path) if self.hmm_path else _packaged_model()
         if self.mode is not JiebaMode.HMM:
             words, frequencies = _read_dictionary(self.mp_path or _packaged("dict.txt"))
-            self._total = float(frequencies.sum())
-            # NumPy's logarithm varies with the CPU in its last bit, which would break ties anew.
-            levels, level_of = np.unique(frequencies, return_inverse=True)
-            weights = np.array([math.log(level / self._total) for level in levels])[level_of]
-            self._median = float(np.partition(weights, words.count // 2)[words.count // 2])
-            self._dictionary = Dictionary(weights.min(), 3 * words.count // 2)
-            self._dictionary.add(words, weights)
+            self._median = float(np.partition(frequencies, words.count // 2)[words.count // 2])
+            nodes = 3 * words.count // 2
+            self._dictionary = Dictionary(frequencies.sum(), frequencies.min(), nodes)
+            self._dictionary.add(words, frequencies)
             self._add(self.user_words)
         self._split = Segmenter(self._dictionary, model).split
 
     def _add(self, words: dict[str, int]) -> None:
         if self._dictionary is not None:
-            weights = [math.log(n / self._total) if n else self._median for n in words.values()]
-            self._dictionary.add(from_list(list(words)), weights)
+            frequencies = [frequency or self._median for frequency in words.values()]
+            self._dictionary.add(from_list(list(words)), frequencies)
 
     def add_word(self, word: str, freq: int | None = None) -> None:
         """Add a word to the dictionary, or change its frequency.

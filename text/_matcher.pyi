@@ -2,7 +2,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from sporeform.text._chars import CharTable
-from sporeform.text._strings import Splitter, Strings
+from sporeform.text._splitters import Splitter
+from sporeform.text._strings import Strings
 
 ONE: int
 RUN: int
@@ -14,6 +15,7 @@ AGAIN: int
 AHEAD: int
 ATOMIC: int
 BEHIND: int
+BACK: int
 BOUNDARY: int
 START: int
 END: int
@@ -22,7 +24,7 @@ MOST_GROUPS: int
 
 class Matcher:
     def __init__(
-        self, steps: bytes, table: CharTable, groups: int, first: int, leading: int
+        self, steps: bytes, table: CharTable, groups: int, prefix: bytes, leading: int
     ) -> None: ...
     def replace(self, texts: Strings, literals: Strings, groups: bytes, every: bool) -> Strings: ...
 

@@ -4,11 +4,13 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 
-from sporeform.text._chars cimport CharTable, facts
+from sporeform.text._bytes cimport bit_length, equal_bytes
+from sporeform.text._chars cimport KNOWN, CharTable, facts
+from sporeform.text._splitters cimport Splitter
 from sporeform.text._strings cimport (
+    BRIEF,
     Buffer,
     Span,
-    Splitter,
     Strings,
     add_token,
     append,
@@ -20,6 +22,7 @@ from sporeform.text._strings cimport (
     reserve,
     seal,
     shaped_like,
+    total_size,
 )
 
 # A step is one of these and three operands. A set is a mask of bits in the table of characters,
@@ -35,7 +38,8 @@ cpdef enum:
     AHEAD  # target, whether the steps from here to their ACCEPT must match
     ATOMIC  # target
     BEHIND  # set, whether the character before must be in it
-    BOUNDARY  # word characters, characters that are passed over, whether there must be one
+    BACK  # how many characters to go back
+    BOUNDARY  # word characters, the others that are passed over, whether there must be one
     START
     END
     ACCEPT
@@ -45,6 +49,8 @@ cpdef enum:
 
 cdef struct Step:
     int32_t kind, a, b, c
+    # The set that the next character must be in for this step to lead to a match; 0 if unknown.
+    uint32_t first
 
 # Where to go on after a failure. A negative step restores a slot to `at` instead.
 cdef struct Choice:
@@ -81,28 +87,45 @@ cdef inline Py_ssize_t back(const uint8_t* text, Py_ssize_t at) noexcept nogil:
     return at
 
 
+cdef inline Py_ssize_t skip_to(const Search* search, Py_ssize_t at, Span prefix) noexcept nogil:
+    """Return the next place that has the two ends of `prefix`, or the end of the text."""
+    cdef uint32_t found
+    while at + prefix.size <= search.size:
+        found = equal_bytes(search.text + at, prefix.data[0])
+        found &= equal_bytes(search.text + at + prefix.size - 1, prefix.data[prefix.size - 1])
+        if found:
+            return min(at + bit_length(found & -found) - 1, search.size)
+        at += 16
+    return search.size
+
+
 @cython.final
 cdef class Matcher:
     """Run a program.
 
     Args:
-        steps: Four 32-bit integers for each step.
-        first: The set of characters with which a match can start; 0 if it can be empty.
+        steps: Five 32-bit integers for each step.
+        prefix: The UTF-8 with which every match starts.
         leading: A set such that, if no match starts at one of its characters, none starts in the
             rest of their run.
     """
 
-    cdef bytes store
+    cdef tuple stores
     cdef const Step* steps
+    cdef Span prefix
     cdef CharTable table
-    cdef uint32_t first, leading
+    cdef uint32_t leading
     cdef int groups
 
-    def __cinit__(self, bytes steps not None, CharTable table not None, int groups, first, leading):
+    def __cinit__(
+        self, bytes steps not None, CharTable table not None, int groups, bytes prefix not None,
+        leading,
+    ):
         if not 0 <= groups <= MOST_GROUPS:
             raise ValueError("too many groups")
-        self.store, self.steps = steps, <const Step*><const char*>steps
-        self.table, self.groups, self.first, self.leading = table, groups, first, leading
+        self.stores, self.steps = (steps, prefix), <const Step*><const char*>steps
+        self.prefix = Span(prefix, len(prefix), 0, 0, -1)
+        self.table, self.groups, self.leading = table, groups, leading
 
     cdef inline Py_ssize_t take(
         self, const Search* search, Py_ssize_t at, uint32_t mask
@@ -114,6 +137,11 @@ cdef class Matcher:
             return at + 1 if self.table.entries[search.text[at]] & mask else -1
         cdef uint32_t code = read_char(search.text, &at)
         return at if facts(self.table, code) & mask else -1
+
+    cdef inline int may_match(
+        self, const Search* search, Py_ssize_t index, Py_ssize_t at
+    ) except -1 nogil:
+        return not self.steps[index].first or self.take(search, at, self.steps[index].first) >= 0
 
     cdef inline int at_boundary(
         self, const Search* search, Py_ssize_t at, const Step* step
@@ -154,8 +182,11 @@ cdef class Matcher:
                 search.choices.size = floor
                 return at
             elif step.kind == FORK:
-                remember(search, index - 1 + step.b, at, -1)
-                index += step.a - 1
+                if self.may_match(search, index - 1 + step.a, at):
+                    remember(search, index - 1 + step.b, at, -1)
+                    index += step.a - 1
+                else:
+                    index += step.b - 1
             elif step.kind == JUMP:
                 index += step.a - 1
             elif step.kind == SAVE:
@@ -180,6 +211,12 @@ cdef class Matcher:
             elif step.kind == BEHIND:
                 after = self.take(search, back(search.text, at), step.a) if at else -1
                 at = at if (after >= 0) == step.b else -1
+            elif step.kind == BACK:
+                count = step.a
+                while count and at:
+                    at, count = back(search.text, at), count - 1
+                search.steps_left -= step.a - count
+                at = -1 if count else at
             elif step.kind == BOUNDARY:
                 at = at if self.at_boundary(search, at, step) == step.c else -1
             elif at != (0 if step.kind == START else search.size):
@@ -194,8 +231,10 @@ cdef class Matcher:
                 if choice.step < 0:
                     search.slots[-choice.step] = choice.at
                 else:
-                    if choice.lowest >= 0:
+                    while 0 <= choice.lowest < choice.at:
                         choice.at = back(search.text, choice.at)
+                        if self.may_match(search, choice.step, choice.at):
+                            break
                     index, at = choice.step, choice.at
                 if choice.lowest < 0 or choice.at <= choice.lowest:
                     search.choices.size -= sizeof(Choice)
@@ -208,22 +247,29 @@ cdef class Matcher:
 
     cdef inline int find(self, Search* search, Py_ssize_t at) except -1 nogil:
         """Look for a match from `at` on, and leave its groups in the slots."""
-        cdef const uint32_t* ascii = self.table.entries
+        cdef const uint32_t* entries = self.table.entries
         cdef const uint8_t* text = search.text
-        cdef uint32_t first = self.first
-        cdef Py_ssize_t end
+        cdef uint32_t first = self.steps[0].first
+        cdef Py_ssize_t size = search.size, after, end
         self.clear(search)
-        while at <= search.size:
-            while first and at < search.size and text[at] < 0x80 and not ascii[text[at]] & first:
-                at += 1
-            if not first or self.take(search, at, first) >= 0:
-                end = self.run(search, 0, at)
-                if end >= 0:
-                    search.slots[0], search.slots[1] = at, end
-                    return True
-                while self.leading and self.take(search, at, self.leading) >= 0:
-                    read_char(text, &at)
-            read_char(text, &at)
+        while at <= size:
+            if self.prefix.size:
+                at = skip_to(search, at, self.prefix)
+            while first and at < size:
+                after = at
+                # A character that is not in the table yet stops the scan too.
+                if (entries[read_char(text, &after)] ^ KNOWN) & (first | KNOWN):
+                    break
+                at = after
+            end = self.run(search, 0, at)
+            if end >= 0:
+                search.slots[0], search.slots[1] = at, end
+                return True
+            after = self.take(search, at, self.leading)
+            if after < 0:
+                read_char(text, &at)
+            while after >= 0:
+                at, after = after, self.take(search, after, self.leading)
         return False
 
     cdef inline int find_next(self, Search* search) except -1 nogil:
@@ -236,38 +282,54 @@ cdef class Matcher:
     def replace(
         self, Strings texts not None, Strings literals not None, bytes groups not None, bint every
     ):
-        """Replace matches by the literals, with one of `groups` between each two."""
+        """Replace matches by the literals, with one of `groups` between each two.
+
+        For one string without a match, the result is `texts` itself.
+        """
         if literals.count != len(groups) + 1 or max(groups, default=0) > self.groups:
             raise ValueError("the replacement does not fit the pattern")
         cdef Strings out = shaped_like(texts)
         cdef const uint8_t* numbers = groups
         cdef Buffer choices = Buffer(NULL, 0, 0)
+        cdef bint changed
+        try:
+            if total_size(texts) < BRIEF:
+                changed = self.replace_all(texts, literals, numbers, every, out, &choices)
+            else:
+                with nogil:
+                    changed = self.replace_all(texts, literals, numbers, every, out, &choices)
+        finally:
+            free(choices.data)
+        return out if changed else texts
+
+    cdef int replace_all(
+        self, Strings texts, Strings literals, const uint8_t* groups, bint every, Strings out,
+        Buffer* choices,
+    ) except -1 nogil:
         cdef Search search
         cdef Py_ssize_t i, k, mark, copied, size
         cdef const int32_t* group
         cdef bint found
-        try:
-            with nogil:
-                for i in range(texts.count):
-                    begin(&search, texts.spans[i].data, texts.spans[i].size, &choices)
-                    reserve(&out.text, search.size)
-                    mark, copied, found = out.text.size, 0, self.find(&search, 0)
-                    while found:
-                        append_string(&out.text, search.text + copied, search.slots[0] - copied)
-                        for k in range(literals.count):
-                            if k:
-                                group = search.slots + 2 * numbers[k - 1]
-                                size = max(group[1] - group[0], 0)
-                                append_string(&out.text, search.text + group[0], size)
-                            append_string(&out.text, literals.spans[k].data, literals.spans[k].size)
-                        copied = search.slots[1]
-                        found = every and self.find_next(&search)
-                    append_string(&out.text, search.text + copied, search.size - copied)
-                    end_string(out, mark)
-                seal(out)
-        finally:
-            free(choices.data)
-        return out
+        for i in range(texts.count):
+            begin(&search, texts.spans[i].data, texts.spans[i].size, choices)
+            mark, copied, found = out.text.size, 0, self.find(&search, 0)
+            if not found and texts.count == 1:
+                return False
+            reserve(&out.text, search.size)
+            while found:
+                append_string(&out.text, search.text + copied, search.slots[0] - copied)
+                for k in range(literals.count):
+                    if k:
+                        group = search.slots + 2 * groups[k - 1]
+                        size = max(group[1] - group[0], 0)
+                        append_string(&out.text, search.text + group[0], size)
+                    append_string(&out.text, literals.spans[k].data, literals.spans[k].size)
+                copied = search.slots[1]
+                found = every and self.find_next(&search)
+            append_string(&out.text, search.text + copied, search.size - copied)
+            end_string(out, mark)
+        seal(out)
+        return True
 
 
 @cython.final

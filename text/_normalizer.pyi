@@ -1,7 +1,10 @@
 from collections.abc import Callable
 
-from sporeform.text._chars import CharTable
+from sporeform.core.deferred import Array
 from sporeform.text._strings import Strings
+
+VANISHES: int
+COMPOSES: int
 
 class Composer:
     def __init__(self, triples: list[tuple[int, int, int]]) -> None: ...
@@ -9,8 +12,9 @@ class Composer:
 class Normalizer:
     def __init__(
         self,
-        describe: Callable[[str], tuple[str, str, bool]],
-        classes: CharTable,
+        alone: Callable[[str], tuple[str, int, int]],
+        decomposed: Callable[[str], tuple[str, int, int]],
         composer: Composer | None,
     ) -> None: ...
     def apply(self, texts: Strings, keep_markers: bool = False) -> Strings: ...
+    def apply_to_str(self, text: str) -> Array | None: ...

@@ -40,8 +40,12 @@ class CaseFold(StringOperation):
 
     _elementwise = True
 
+    def _prepare(self) -> None:
+        self._normalizer = _unicode.normalizer("fold")
+        self._apply_to_str = self._normalizer.apply_to_str
+
     def _apply(self, texts: Strings) -> Strings:
-        return _unicode.normalizer("fold").apply(texts)
+        return self._normalizer.apply(texts)
 
 
 @operation
@@ -61,11 +65,11 @@ class NormalizeUTF8(StringOperation):
     _elementwise = True
 
     def _prepare(self) -> None:
-        form = self.normalize_form
-        self._normalizer = _unicode.normalizer(form_name(form)) if form else None
+        self._normalizer = _unicode.normalizer(form_name(self.normalize_form))
+        self._apply_to_str = self._normalizer.apply_to_str
 
     def _apply(self, texts: Strings) -> Strings:
-        return self._normalizer.apply(texts) if self._normalizer else texts
+        return self._normalizer.apply(texts) if self.normalize_form else texts
 
 
 # Each rule is the text with which its matches start, the rest of its pattern, and the replacement.

@@ -1,13 +1,12 @@
-"""Read numbers from strings, and the lines of corpora, vector files and dictionaries."""
+"""Read numbers from strings, and the lines of vector files and dictionaries."""
 
 cimport numpy as cnp
-from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport NAN, fabs
-from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.string cimport memchr, memcpy
+from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memchr
 
-from sporeform.text._strings cimport Strings, append, end_string, new_strings, reserve, seal
+from sporeform.text._strings cimport Strings, append, end_string, new_strings, seal
 
 import numpy as np
 
@@ -261,50 +260,3 @@ def dictionary_rows(bytes block not None):
             keep_word(&lines, words)
             value += 1
     return finish(words, out)
-
-
-# A line of a corpus travels as one bytes object: its file's number and its own, then its text.
-cdef enum:
-    HEADER = 16
-
-
-def pack_lines(bytes block not None, int64_t file, int64_t first_line):
-    """Return a list of the lines that are not empty. Each must end with LF."""
-    cdef const char* at = block
-    cdef const char* stop = at + len(block)
-    cdef const char* end = <const char*>memchr(at, 10, stop - at)
-    cdef int64_t[2] origin = [file, first_line]
-    cdef list found = []
-    while end:
-        if end > at:
-            line = PyBytes_FromStringAndSize(NULL, HEADER + end - at)
-            memcpy(PyBytes_AS_STRING(line), origin, HEADER)
-            memcpy(PyBytes_AS_STRING(line) + HEADER, at, end - at)
-            found.append(line)
-        at = end + 1
-        origin[1] += 1
-        end = <const char*>memchr(at, 10, stop - at)
-    return found
-
-
-def line_origin(bytes line not None):
-    """Return the numbers of a packed line's file and of the line."""
-    return np.frombuffer(line, np.int64, 2).tolist()
-
-
-def unpack_lines(list lines not None):
-    """Return the texts of packed lines."""
-    cdef Strings out = new_strings(None)
-    cdef Py_ssize_t size = 0
-    cdef bytes line
-    for line in lines:
-        if line is None or len(line) < HEADER:
-            raise ValueError("this is not a packed line")
-        size += len(line)
-    reserve(&out.text, size)
-    for line in lines:
-        append(&out.text, <const char*>line + HEADER, len(line) - HEADER)
-        end_string(out, out.text.size - (len(line) - HEADER))
-    seal(out)
-    out.shape = (out.count,)
-    return out

@@ -1,5 +1,7 @@
 """Compile parsed patterns for `_matcher`, which runs the usual kinds without the GIL."""
 
+import re
+
 import numpy as np
 
 from sporeform.text import _icu, _unicode
@@ -10,8 +12,9 @@ Step = tuple[int, int, int, int]
 
 _MOST_SETS = 30
 _MOST_STEPS = 2000
-# The bit that every entry of a `CharTable` has.
-_ANY_CHAR = 1 << _MOST_SETS
+#: Stands for all sets together, and for the end of the text.
+_ANYTHING = -1
+_LITERAL = re.compile(r"\\U([0-9A-F]{8})")
 
 
 class _Unsupported(Exception):
@@ -19,7 +22,7 @@ class _Unsupported(Exception):
 
 
 def matcher(pattern: _icu.Pattern, whole: bool = False) -> vm.Matcher | None:
-    """Return None for the rare patterns that need `regex`, such as long look-behinds and \\\\X."""
+    """Return None for the rare patterns that need `regex`, such as those that hold \\X."""
     compiler = _Compiler()
     try:
         steps = compiler.steps(pattern.tree)
@@ -28,13 +31,44 @@ def matcher(pattern: _icu.Pattern, whole: bool = False) -> vm.Matcher | None:
     if pattern.groups > vm.MOST_GROUPS:
         return None
     steps += [_step(vm.END)] * whole + [_step(vm.ACCEPT)]
-    first = compiler.first([pattern.tree]) if _icu.lengths(pattern.tree)[0] else 0
-    kind, mask, _, most = next(step for step in steps if step[0] != vm.SAVE)
-    leading = mask if kind in (vm.RUN, vm.HOLD) and most == _icu.UNBOUNDED else 0
-    if any(step[0] == vm.AGAIN for step in steps):
-        leading = 0
+    program = np.column_stack([steps, np.maximum(_firsts(steps), 0)]).astype(np.int32).tobytes()
     table = _unicode.flags_table({f"(?V1){chars}": bit for chars, bit in compiler.bits.items()})
-    return vm.Matcher(np.array(steps, np.int32).tobytes(), table, pattern.groups, first, leading)
+    prefix = _prefix(steps, {bit: chars for chars, bit in compiler.bits.items()})
+    return vm.Matcher(program, table, pattern.groups, prefix, _leading(steps))
+
+
+def _firsts(steps: list[Step]) -> list[int]:
+    """Return for each step the sets that may hold the next character, if it is to match."""
+    found, before = [0] * len(steps), None
+    # A loop leads to an earlier step, whose sets the next round knows.
+    while found != before:
+        before = found.copy()
+        for at, (kind, a, b, _) in reversed(list(enumerate(steps))):
+            if kind in (vm.ONE, vm.RUN, vm.HOLD):
+                found[at] = a if kind == vm.ONE or b else a | found[at + 1]
+            elif kind in (vm.FORK, vm.JUMP, vm.AHEAD):
+                found[at] = found[at + a] | (found[at + b] if kind == vm.FORK else 0)
+            else:
+                found[at] = _ANYTHING if kind in (vm.AGAIN, vm.BACK, vm.ACCEPT) else found[at + 1]
+    return found
+
+
+def _prefix(steps: list[Step], sets: dict[int, str]) -> bytes:
+    found = ""
+    for kind, a, _, _ in steps:
+        if kind == vm.ONE and (code := _LITERAL.fullmatch(sets[a])):
+            found += chr(int(code[1], 16))
+        elif kind not in (vm.SAVE, vm.BOUNDARY):
+            break
+    return found.encode(errors="surrogatepass")
+
+
+def _leading(steps: list[Step]) -> int:
+    kind, chars, _, last = next(step for step in steps if step[0] != vm.SAVE)
+    if kind == vm.BOUNDARY:
+        return chars if last else 0
+    endless = kind in (vm.RUN, vm.HOLD) and last == _icu.UNBOUNDED
+    return chars if endless and all(step[0] != vm.AGAIN for step in steps) else 0
 
 
 def _step(kind: int, a: int = 0, b: int = 0, c: int = 0) -> Step:
@@ -70,26 +104,6 @@ class _Compiler:
             raise _Unsupported
         return bit
 
-    def first(self, nodes: list[Node]) -> int:
-        """Return the sets that may hold the first character of a match."""
-        found = 0
-        for node in nodes:
-            least, most = _icu.lengths(node)
-            if most and (chars := _only_char(node)):
-                found |= self.bits[chars]
-            elif isinstance(node, Folded):
-                found |= sum(self.bits[chars] for chars in _starts(node.text).values())
-            elif isinstance(node, Reference):
-                return _ANY_CHAR
-            elif most and isinstance(node, Repeat):
-                found |= self.first([node.item])
-            elif most and isinstance(node, Group):
-                for branch in node.branches:
-                    found |= self.first(branch)
-            if least:
-                break
-        return found
-
     def steps(self, node: Node) -> list[Step]:
         if chars := _only_char(node):
             return [_step(vm.ONE, self.bit(chars))]
@@ -105,7 +119,7 @@ class _Compiler:
         if node in (_icu.START, _icu.END):
             return [_step(vm.START if node == _icu.START else vm.END)]
         if node in (_icu.BOUNDARY, _icu.NO_BOUNDARY):
-            sets = self.bit(r"\w"), self.bit(_icu.PASSED_OVER)
+            sets = self.bit(_icu.WORD), self.bit(_icu.PASSED_OVER)
             return [_step(vm.BOUNDARY, *sets, node == _icu.BOUNDARY)]
         raise _Unsupported
 
@@ -127,9 +141,7 @@ class _Compiler:
     def group(self, group: Group) -> list[Step]:
         if group.kind in ("?<=", "?<!") and (chars := _only_char(Group("?:", group.branches))):
             return [_step(vm.BEHIND, self.bit(chars), group.kind == "?<=")]
-        *others, body = [
-            [s for node in nodes for s in self.steps(node)] for nodes in group.branches
-        ]
+        *others, body = [self.branch(nodes, "<" in group.kind) for nodes in group.branches]
         for branch in reversed(others):
             body = [
                 _step(vm.FORK, 1, len(branch) + 2),
@@ -139,13 +151,18 @@ class _Compiler:
             ]
         if group.number:
             return [_step(vm.SAVE, 2 * group.number), *body, _step(vm.SAVE, 2 * group.number + 1)]
-        if group.kind in ("?=", "?!", "?>"):
-            return _enclosed(
-                vm.ATOMIC if group.kind == "?>" else vm.AHEAD, body, group.kind == "?="
-            )
-        if group.kind != "?:":
+        if group.kind == "?:":
+            return body
+        return _enclosed(vm.ATOMIC if group.kind == "?>" else vm.AHEAD, body, "=" in group.kind)
+
+    def branch(self, nodes: list[Node], behind: bool) -> list[Step]:
+        found = [step for node in nodes for step in self.steps(node)]
+        if not behind:
+            return found
+        least, most = _icu.lengths(Group("?:", [nodes]))
+        if least != most:
             raise _Unsupported
-        return body
+        return [_step(vm.BACK, least), *found]
 
     def repeat(self, repeat: Repeat) -> list[Step]:
         least, most, lazy = repeat.least, repeat.most, repeat.manner == "?"

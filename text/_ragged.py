@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sporeform.core.deferred import Array, Deferred
-from sporeform.text import _grams
+from sporeform.text import _items
 
 
 class Ragged(Deferred):
@@ -35,7 +35,7 @@ class Ragged(Deferred):
 
     def pad_end(self, length: int, blank: Callable[..., Array]) -> Array:
         out = blank((len(self.starts), length), self.values.dtype)
-        _grams.copy_rows(self.values, self.starts, self.lengths, out)
+        _items.copy_rows(self.values, self.starts, self.lengths, out)
         return out
 
     def rows(self) -> list[Any]:

@@ -1,11 +1,12 @@
 from sporeform.core.deferred import Array
-from sporeform.text._strings import Splitter, Strings
+from sporeform.text._splitters import Splitter
+from sporeform.text._strings import Strings
 
 IMPOSSIBLE: float
 
 class Dictionary:
-    def __init__(self, lowest: float, expected_nodes: int) -> None: ...
-    def add(self, words: Strings, weights: Array | list[float]) -> None: ...
+    def __init__(self, total: float, least: float, expected_nodes: int) -> None: ...
+    def add(self, words: Strings, frequencies: Array | list[float]) -> None: ...
 
 class Model:
     def __init__(

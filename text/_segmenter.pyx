@@ -2,18 +2,12 @@
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
-from sporeform.text._strings cimport (
-    Buffer,
-    Splitter,
-    Strings,
-    add_token,
-    prefetch,
-    read_char,
-    reserve,
-)
+from sporeform.text._bytes cimport prefetch
+from sporeform.text._splitters cimport Splitter
+from sporeform.text._strings cimport Buffer, Span, Strings, add_token, read_char, reserve
 
 import numpy as np
 
@@ -26,6 +20,8 @@ cdef enum:
     # Single characters with a key below this have a place of their own, before the hashed nodes.
     DIRECT = 0x10000
     PAIR_BITS = 21
+    # How many words before its turn a new one's nodes are fetched.
+    AHEAD = 12
     # The states: a word's beginning, end and middle, and a word of a single character.
     B = 0
     E = 1
@@ -94,19 +90,27 @@ cdef inline bint is_followed(const Node* node, uint32_t code) noexcept nogil:
     return node.followers >> code % 32 & 1
 
 
+cdef inline void fetch_nodes(const Trie* trie, const Span* word) noexcept nogil:
+    cdef Py_ssize_t at = 0
+    cdef uint64_t key = 0
+    while at < word.size and not key >> 42:
+        key = key << 21 | (read_char(word.data, &at) + 1)
+        prefetch(trie.nodes + home(trie, key) * (key >= DIRECT))
+
+
 @cython.final
 cdef class Dictionary:
-    """Words with weights. A character that is no word weighs `lowest`."""
+    """Words with frequencies out of `total`. A character that is no word has `least`."""
 
     cdef Trie* trie
     cdef Py_ssize_t count
-    cdef double lowest
+    cdef double total, lowest
     # Every table so far, since other threads may still be reading one that was outgrown.
     cdef list tables
     cdef cnp.ndarray pairs
 
-    def __cinit__(self, double lowest, Py_ssize_t expected_nodes):
-        self.lowest, self.tables = lowest, []
+    def __cinit__(self, double total, double least, Py_ssize_t expected_nodes):
+        self.total, self.lowest, self.tables = total, log(least / total), []
         self.pairs = np.zeros(1 << PAIR_BITS - 3, np.uint8)
         self.make_room(expected_nodes)
 
@@ -126,11 +130,11 @@ cdef class Dictionary:
                 node_for(trie, self.trie.nodes[i].key)[0] = self.trie.nodes[i]
         self.trie = trie
 
-    def add(self, Strings words not None, weights):
-        """Add words, or change their weights."""
-        cdef cnp.ndarray values = np.ascontiguousarray(weights, np.float64)
+    def add(self, Strings words not None, frequencies):
+        """Add words, or change their frequencies."""
+        cdef cnp.ndarray values = np.ascontiguousarray(frequencies, np.float64)
         if cnp.PyArray_SIZE(values) != words.count:
-            raise ValueError("words and weights differ in length")
+            raise ValueError("words and frequencies differ in length")
         cdef Py_ssize_t i, at, depth, bit
         cdef Node root = Node(0, 0, 0, 0)
         cdef Node* node
@@ -138,6 +142,7 @@ cdef class Dictionary:
         cdef uint64_t key
         for i in range(words.count):
             self.make_room(words.spans[i].size)
+            fetch_nodes(self.trie, words.spans + min(i + AHEAD, words.count - 1))
             node, at, depth = &root, 0, 0
             while at < words.spans[i].size:
                 code = read_char(words.spans[i].data, &at)
@@ -151,7 +156,8 @@ cdef class Dictionary:
                 if depth == 2:
                     bit = hashed(key, 64 - PAIR_BITS)
                     self.trie.pairs[bit >> 3] |= 1 << (bit & 7)
-            node.weight = (<double*>cnp.PyArray_DATA(values))[i]
+            # NumPy's logarithm varies with the CPU in its last bit, which would break ties anew.
+            node.weight = log((<double*>cnp.PyArray_DATA(values))[i] / self.total)
 
 
 @cython.final

@@ -1,19 +1,22 @@
 """Ops on sequences of tokens or numbers."""
 
+import functools
 from typing import Annotated, Any
 
 import numpy as np
 
 from sporeform.core import limits, rules
-from sporeform.core.deferred import Array
+from sporeform.core.deferred import Array, resolved
 from sporeform.core.operation import Block, operation
 from sporeform.core.streams import Streams
-from sporeform.text import _grams
-from sporeform.text._base import TEXT, StringOperation, is_ragged
+from sporeform.text import _grams, _items
+from sporeform.text._base import TEXT, SequenceOperation, StringOperation
 from sporeform.text._ragged import Ragged
 from sporeform.text._strings import Strings, from_list
 
 Pad = tuple[str, int]
+
+_NUMBERS = "biuf"
 
 
 class _Sizes(rules.Rule):
@@ -36,15 +39,8 @@ class _Padding(rules.Rule):
         raise ValueError
 
 
-class _SequenceOperation(StringOperation):
-    """An op whose `_apply` also takes a block of sequences of tokens."""
-
-    def _run_block(self, block: Block, rngs: Streams) -> Block | None:
-        return self._apply(block) if is_ragged(block) else None
-
-
 @operation
-class Ngram(_SequenceOperation):
+class Ngram(SequenceOperation):
     """Join each run of `n` neighbouring tokens.
 
     Args:
@@ -80,7 +76,7 @@ class Ngram(_SequenceOperation):
 
 
 @operation
-class AddToken(_SequenceOperation):
+class AddToken(SequenceOperation):
     """Add a token to a sequence, or to each row of a 2-D array.
 
     Args:
@@ -95,12 +91,19 @@ class AddToken(_SequenceOperation):
     token: Annotated[str, TEXT]
     begin: bool = True
 
+    _moves = "U"
+
     def _prepare(self) -> None:
         self._extra = from_list([self.token])
+        self._array = self._extra.array()
+        if self.token and self.begin:
+            self._apply_to_array = functools.partial(_items.joined, self._array)
 
-    def _apply(self, tokens: Strings) -> Strings:
+    def _apply(self, tokens: Strings | Array) -> Block:
         if not self.token:
             raise self._error("token must not be empty")
+        if isinstance(tokens, np.ndarray):
+            return _items.joined(*(self._array, tokens) if self.begin else (tokens, self._array))
         if not 1 <= len(tokens.shape) <= 2:
             raise self._rank_error("1-D or 2-D", tokens.shape)
         return _grams.reframe(tokens, tokens.count, self._extra, self.begin)
@@ -109,16 +112,11 @@ class AddToken(_SequenceOperation):
 def _head(sequence: Strings | Array, length: int) -> Block:
     if isinstance(sequence, Strings):
         return _grams.reframe(sequence, length)
-    return _narrowed(sequence[..., :length])
-
-
-def _narrowed(array: Array) -> Array:
-    """Return a copy, which for bytes has the least width."""
-    return np.array(array.tolist(), "S") if array.dtype.kind == "S" else array.copy()
+    return _items.head(length, sequence) if sequence.ndim == 1 else sequence[:, :length].copy()
 
 
 @operation
-class Truncate(_SequenceOperation):
+class Truncate(SequenceOperation):
     """Keep the start of a sequence of tokens or numbers, or of each row of a 2-D array.
 
     Args:
@@ -131,8 +129,10 @@ class Truncate(_SequenceOperation):
 
     max_seq_len: Annotated[int, rules.Int(1)]
 
-    def _accept_other(self, array: Array) -> Any:
-        return super()._accept_other(array) if array.dtype.kind in "SU" else array
+    _moves = _NUMBERS + "U"
+
+    def _prepare(self) -> None:
+        self._apply_to_array = functools.partial(_items.head, self.max_seq_len)
 
     def _apply(self, sequence: Strings | Array) -> Block:
         if not 1 <= len(sequence.shape) <= 2:
@@ -142,24 +142,13 @@ class Truncate(_SequenceOperation):
     def _run_block(self, block: Block, rngs: Streams) -> Block | None:
         if isinstance(block, Ragged):
             return Ragged(block.values, block.starts, np.minimum(block.lengths, self.max_seq_len))
+        if isinstance(block, np.ndarray) and block.ndim == 2 and block.dtype.kind in _NUMBERS:
+            return self._apply(block)
         return super()._run_block(block, rngs)
 
 
-class _AnyItems(StringOperation):
-    """An op that takes a 1-D sequence of strings, bytes or numbers."""
-
-    def _accept(self, value: Any) -> Any:
-        sequence = super()._accept(value)
-        if len(sequence.shape) != 1:
-            raise self._rank_error("1-D", sequence.shape)
-        return sequence
-
-    def _accept_other(self, array: Array) -> Any:
-        return super()._accept_other(array) if array.dtype.kind == "U" else array
-
-
 @operation
-class TruncateSequencePair(_AnyItems):
+class TruncateSequencePair(StringOperation):
     """Shorten two sequences, always at the end of the longer one, and the second on ties.
 
     Args:
@@ -173,8 +162,12 @@ class TruncateSequencePair(_AnyItems):
     max_length: Annotated[int, rules.Int()]
 
     _columns = 2
+    _moves = _NUMBERS + "SU"
 
     def _apply(self, first: Strings | Array, second: Strings | Array) -> tuple[Block, Block]:
+        for sequence in first, second:
+            if len(sequence.shape) != 1:
+                raise self._rank_error("1-D", sequence.shape)
         most = self.max_length
         if most < 0:
             raise self._error(f"max_length must not be negative, got {most}")
@@ -183,7 +176,7 @@ class TruncateSequencePair(_AnyItems):
 
 
 @operation
-class SlidingWindow(_AnyItems):
+class SlidingWindow(StringOperation):
     """Make a row of each run of `width` neighbouring items. Too short a sequence gives shape (0,).
 
     Args:
@@ -198,11 +191,16 @@ class SlidingWindow(_AnyItems):
     width: Annotated[int, rules.Int(1)]
     axis: Annotated[int, rules.Int()] = 0
 
+    _moves = _NUMBERS + "SU"
+
+    def _prepare(self) -> None:
+        self._windows = functools.partial(_items.windows, self._name, self.width)
+        if self.axis in (0, -1):
+            self._apply_to_array = self._windows
+
     def _apply(self, sequence: Strings | Array) -> Array:
+        if len(sequence.shape) != 1:
+            raise self._rank_error("1-D", sequence.shape)
         if self.axis not in (0, -1):
             raise self._error(f"axis must be 0 or -1, got {self.axis}")
-        items = sequence.array() if isinstance(sequence, Strings) else _narrowed(sequence)
-        if len(items) < self.width:
-            return np.empty(0, items.dtype.kind + "1" if items.dtype.kind in "SU" else items.dtype)
-        shape = limits.bounded(self._name, (len(items) - self.width + 1, self.width))
-        return np.ndarray(shape, items.dtype, items, 0, 2 * items.strides).copy()
+        return self._windows(resolved(sequence))

@@ -1,5 +1,15 @@
-from libc.stdint cimport uint8_t
+from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcmp
+
+from sporeform.text._strings cimport Buffer, Strings
+
+
+cdef class Splitter:
+    cdef int cut(
+        self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
+    ) except -1 nogil
+    cdef int cut_all(self, Strings texts, Strings out, int64_t* ends) except -1 nogil
+    cpdef Strings split(self, Strings texts)
 
 
 cdef inline Py_ssize_t marker_length(const uint8_t* text, Py_ssize_t size) noexcept nogil:

@@ -1,10 +1,13 @@
 from sporeform.text._chars import CharTable
-from sporeform.text._strings import Splitter
+from sporeform.text._strings import Strings
 
 SPACE: int
 ALONE: int
 DIGIT: int
 SCRIPT: int
+
+class Splitter:
+    def split(self, texts: Strings) -> Strings: ...
 
 class CharSplitter(Splitter): ...
 

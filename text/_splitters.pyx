@@ -1,11 +1,22 @@
-"""Cut text by the classes of its characters."""
+"""Cut text into tokens: the base of all such kernels, and those that go by characters."""
 
 cimport cython
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdlib cimport free
 from libc.string cimport memcmp
 
 from sporeform.text._chars cimport CharTable, facts
-from sporeform.text._strings cimport Buffer, Splitter, Strings, add_token, read_char
+from sporeform.text._strings cimport (
+    BRIEF,
+    Buffer,
+    Strings,
+    add_token,
+    grow_spans,
+    new_strings,
+    read_char,
+    start_rows,
+    total_size,
+)
 
 cpdef enum:
     SPACE = 1
@@ -13,6 +24,45 @@ cpdef enum:
     DIGIT = 4
     # Bits from here up name a script.
     SCRIPT = 8
+
+
+cdef class Splitter:
+    """Base of the kernels that cut a text into tokens, which point into the text."""
+
+    cdef int cut(
+        self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
+    ) except -1 nogil:
+        raise NotImplementedError
+
+    cpdef Strings split(self, Strings texts):
+        """Cut one text into a sequence, or several into a block. No token at all gives one ''."""
+        if texts is None:
+            raise TypeError("texts is None")
+        cdef Strings out = new_strings(texts)
+        cdef int64_t* ends = start_rows(out, texts.count) if texts.shape else NULL
+        if texts.count == 1 and texts.spans[0].size < BRIEF:
+            self.cut_all(texts, out, ends)
+        else:
+            with nogil:
+                self.cut_all(texts, out, ends)
+        out.shape = (out.count,)
+        return out
+
+    cdef int cut_all(self, Strings texts, Strings out, int64_t* ends) except -1 nogil:
+        cdef Buffer scratch = Buffer(NULL, 0, 0)
+        cdef Py_ssize_t i, before
+        grow_spans(out, max(total_size(texts) // 4 + texts.count, 40))
+        try:
+            for i in range(texts.count):
+                before = out.count
+                self.cut(texts.spans[i].data, texts.spans[i].size, out, &scratch)
+                if out.count == before:
+                    add_token(out, texts.spans[i].data, 0, 0)
+                if ends:
+                    ends[i] = out.count
+        finally:
+            free(scratch.data)
+        return 0
 
 
 @cython.final

@@ -2,19 +2,11 @@ cimport numpy as cnp
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-cdef extern from *:
-    """
-    #ifdef __GNUC__
-    #define prefetch(address) __builtin_prefetch(address)
-    #else
-    #define prefetch(address) ((void)0)
-    #endif
-    """
-    void prefetch(const void* address) noexcept nogil
-
 cdef enum:
     # This many bytes past the end of any string may be read, so that kernels can load whole words.
     SLACK = 16
+    # Handing over the GIL would take longer than the work on fewer bytes than this.
+    BRIEF = 256
 
 cdef struct Buffer:
     uint8_t* data
@@ -47,18 +39,15 @@ cdef class Strings(Storage):
     cpdef array(self)
 
 
-cdef class Splitter:
-    cdef int cut(
-        self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
-    ) except -1 nogil
-    cdef int cut_all(self, Strings texts, Strings out, int64_t* ends) except -1 nogil
-    cpdef Strings split(self, Strings texts)
-
-
 cdef int grow(Buffer* buffer, Py_ssize_t more) except -1 nogil
 cdef int grow_spans(Strings out, Py_ssize_t more) except -1 nogil
 cdef int end_string(Strings out, Py_ssize_t begin) except -1 nogil
 cdef void seal(Strings out) noexcept nogil
+cdef Py_ssize_t total_size(Strings texts) noexcept nogil
+cpdef Strings convert(value)
+cdef Py_ssize_t unpadded_length(str text) noexcept
+cdef cnp.ndarray blank_text(int kind, Py_ssize_t width, int ndim, cnp.npy_intp* shape)
+cdef spread(str text, bint apart)
 cdef Strings new_strings(object owner)
 cdef Strings shaped_like(Strings source)
 cdef Py_ssize_t rows_of(Strings source, const int64_t** ends, int64_t* only_end) noexcept
@@ -116,8 +105,9 @@ cdef inline uint64_t load_start(const uint8_t* data, Py_ssize_t size) noexcept n
     return load_word(data) & load_word(<const uint8_t*>keep + 16 - size)
 
 
-cdef inline bint eight_ascii(const uint8_t* data) noexcept nogil:
-    return not load_word(data) & 0x8080808080808080ULL
+cdef inline bint starts_with_ascii(const uint8_t* data, Py_ssize_t size) noexcept nogil:
+    """Tell whether the first `size` bytes, at most 16, are ASCII."""
+    return not (load_start(data, size) | load_start(data + 8, size - 8)) & 0x8080808080808080ULL
 
 
 cdef inline bint continues(uint8_t byte) noexcept nogil:

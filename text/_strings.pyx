@@ -8,14 +8,17 @@ from cpython.unicode cimport (
     PyUnicode_DecodeUTF8,
     PyUnicode_GET_LENGTH,
     PyUnicode_KIND,
+    PyUnicode_READ,
 )
 from libc.stdint cimport INT32_MAX, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
+from libc.string cimport memcpy, memset
+
+from sporeform.text._bytes cimport bit_length, equal_bytes, narrow_codes
 
 import numpy as np
 
 from sporeform.core.deferred import Deferred
-from sporeform.core.operation import TensorOperation
 
 cnp.import_array()
 
@@ -24,7 +27,17 @@ ctypedef fused unit:
     uint16_t
     uint32_t
 
-cdef list NARROW_TYPES = [np.dtype((np.str_, width)) for width in range(256)]
+cdef extern from "numpy/arrayobject.h":
+    object new_zeros "PyArray_Zeros"(int ndim, cnp.npy_intp* shape, cnp.dtype dtype, int fortran)
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+
+cdef enum:
+    USUAL_WIDTHS = 4096
+
+# The `U` and the `S` type of each width, once it has been needed.
+cdef list TEXT_TYPES = [None] * (2 * USUAL_WIDTHS)
 
 
 cdef int grow(Buffer* buffer, Py_ssize_t more) except -1 nogil:
@@ -62,6 +75,13 @@ cdef void seal(Strings out) noexcept nogil:
         data += out.spans[i].size
 
 
+cdef Py_ssize_t total_size(Strings texts) noexcept nogil:
+    cdef Py_ssize_t size = 0, i
+    for i in range(texts.count):
+        size += texts.spans[i].size
+    return size
+
+
 cdef Strings new_strings(object owner):
     cdef Strings out = Strings.__new__(Strings)
     out.owner = owner
@@ -92,6 +112,10 @@ cdef int64_t* start_rows(Strings out, Py_ssize_t rows) except NULL:
     return <int64_t*>cnp.PyArray_DATA(out.row_ends)
 
 
+cdef inline bint is_no_character(uint32_t code) noexcept nogil:
+    return (code >> 11 == 0x1B) | (code > 0x10FFFF)
+
+
 cdef int encode(const unit* codes, Py_ssize_t length, Strings out) except -1 nogil:
     """Add one string to `out`."""
     cdef Py_ssize_t begin = out.text.size, done = 0, step, size, i
@@ -118,7 +142,7 @@ cdef int encode(const unit* codes, Py_ssize_t length, Strings out) except -1 nog
             target, size = reserve(&out.text, 4 * step), 0
             for i in range(step):
                 code = codes[done + i]
-                if code >> 11 == 0x1B or code > 0x10FFFF:
+                if is_no_character(code):
                     with gil:
                         raise TypeError(f"the text holds U+{code:04X}, which is no character")
                 size += write_char(target + size, code)
@@ -127,12 +151,21 @@ cdef int encode(const unit* codes, Py_ssize_t length, Strings out) except -1 nog
     return end_string(out, begin)
 
 
-cdef int add_str(Strings out, text, bint as_numpy) except -1:
+cdef Py_ssize_t unpadded_length(str text) noexcept:
+    """As in a NumPy array, NULs at the end of a string are padding."""
     cdef Py_ssize_t length = PyUnicode_GET_LENGTH(text)
-    while as_numpy and length and (<str>text)[length - 1] == 0:
+    while length and not PyUnicode_READ(PyUnicode_KIND(text), PyUnicode_DATA(text), length - 1):
         length -= 1
+    return length
+
+
+cdef int add_str(Strings out, text, bint as_numpy) except -1:
+    cdef Py_ssize_t length = unpadded_length(<str>text) if as_numpy else PyUnicode_GET_LENGTH(text)
+    if PyUnicode_IS_ASCII(text):
+        append(&out.text, PyUnicode_DATA(text), length)
+        return end_string(out, out.text.size - length)
     if length > 256:
-        reserve(&out.text, length)
+        reserve(&out.text, min(4 * length, length + 8192))
     if PyUnicode_KIND(text) == 1:
         return encode(<const uint8_t*>PyUnicode_DATA(text), length, out)
     if PyUnicode_KIND(text) == 2:
@@ -140,30 +173,57 @@ cdef int add_str(Strings out, text, bint as_numpy) except -1:
     return encode(<const uint32_t*>PyUnicode_DATA(text), length, out)
 
 
-cdef inline Py_ssize_t unpadded(const uint32_t* codes, Py_ssize_t width) noexcept nogil:
-    cdef const uint8_t* end
-    while width >= 8:
-        end = <const uint8_t*>(codes + width)
-        if load_word(end - 8) | load_word(end - 16) | load_word(end - 24) | load_word(end - 32):
-            break
-        width -= 8
-    while width and not codes[width - 1]:
-        width -= 1
-    return width
+cdef inline int add_item(
+    Strings out, const uint32_t* codes, Py_ssize_t width, const uint32_t* end
+) except -1 nogil:
+    """Add an item of a `U` array that stops at `end`. No branch depends on an ASCII length."""
+    cdef uint8_t* target = reserve(&out.text, width)
+    cdef uint32_t[16] last
+    cdef uint32_t inside, used, wide = 0
+    cdef Py_ssize_t at = 0, length = 0, reached
+    cdef const uint32_t* source
+    while at < width:
+        source, inside = codes + at, (1U << min(width - at, 16)) - 1
+        if end - source < 16:
+            memset(last, 0, sizeof(last))
+            source = <uint32_t*>memcpy(last, source, 4 * (end - source))
+        used = narrow_codes(source, target + at) & inside
+        wide |= used
+        used |= ~equal_bytes(target + at, 0) & inside
+        reached = at + bit_length(used | 1)
+        length += (reached - length) * (used != 0)
+        at += 16
+    if wide:
+        return encode(codes, length, out)
+    out.text.size += length
+    return add_span(out, Span(NULL, length, 0, 0, -1))
+
+
+cdef int add_items(
+    Strings out, const uint32_t* codes, Py_ssize_t count, Py_ssize_t width
+) except -1 nogil:
+    cdef Py_ssize_t i
+    grow_spans(out, count)
+    for i in range(count):
+        add_item(out, codes + i * width, width, codes + count * width)
+    seal(out)
+    return 0
 
 
 cdef Strings from_array(cnp.ndarray array):
     cdef Strings out = new_strings(None)
-    cdef Py_ssize_t count = cnp.PyArray_SIZE(array), width = cnp.PyArray_ITEMSIZE(array) // 4, i
-    out.shape = (<object>array).shape if cnp.PyArray_NDIM(array) else ()
+    cdef Py_ssize_t count = cnp.PyArray_SIZE(array), width = cnp.PyArray_ITEMSIZE(array) // 4
+    out.shape = (count,) if cnp.PyArray_NDIM(array) == 1 else (<object>array).shape
+    if cnp.PyArray_ISBYTESWAPPED(array):
+        array = array.astype(array.dtype.newbyteorder("="))
     if not cnp.PyArray_ISCARRAY_RO(array):
-        array = np.array(array, array.dtype.newbyteorder("="), order="C")
+        array = cnp.PyArray_NewCopy(array, cnp.NPY_CORDER)
     cdef const uint32_t* codes = <const uint32_t*>cnp.PyArray_DATA(array)
-    with nogil:
-        grow_spans(out, count)
-        for i in range(count):
-            encode(codes + i * width, unpadded(codes + i * width, width), out)
-        seal(out)
+    if count * width < 16 * BRIEF:
+        add_items(out, codes, count, width)
+    else:
+        with nogil:
+            add_items(out, codes, count, width)
     return out
 
 
@@ -184,10 +244,7 @@ def from_list(list texts, Strings like=None, bint as_numpy=False):
 
 
 cpdef Strings convert(value):
-    """Return a str, a flat list of them or a `U` array as `Strings`; otherwise None.
-
-    As in a NumPy array, NULs at the end of a string are padding.
-    """
+    """Return a str, a flat list of them or a `U` array as `Strings`; otherwise None."""
     cdef Strings out
     if type(value) is Strings:
         return value
@@ -207,16 +264,46 @@ cpdef Strings convert(value):
     return None
 
 
-def call_tokenizer(op, *inputs):
-    """Be a tokenizer's ``__call__``, since the general path takes longer than cutting a line."""
-    if len(inputs) != 1 or type(inputs[0]) is not str or op.with_offsets:
-        return TensorOperation.__call__(op, *inputs)
-    try:
-        text = convert(inputs[0])
-    except TypeError as error:
-        raise op._error(str(error), TypeError) from None
-    tokens = op._split(text)
-    return (<Strings>tokens).array() if type(tokens) is Strings else tokens
+cdef cnp.ndarray blank_text(int kind, Py_ssize_t width, int ndim, cnp.npy_intp* shape):
+    """Return empty strings or bytes, by the type number `kind`, with room for `width` or 1."""
+    cdef Py_ssize_t place = 2 * width + (kind == cnp.NPY_STRING)
+    dtype = TEXT_TYPES[place] if width < USUAL_WIDTHS else None
+    if dtype is None:
+        dtype = np.dtype(("US"[place % 2], max(width, 1)))
+        if width < USUAL_WIDTHS:
+            TEXT_TYPES[place] = dtype
+    Py_INCREF(dtype)  # The next call steals a reference.
+    return <cnp.ndarray>new_zeros(ndim, shape, <cnp.dtype>dtype, 0)
+
+
+cdef bint copy_codes(const unit* codes, Py_ssize_t length, uint32_t* out) noexcept nogil:
+    """Return whether all are characters."""
+    cdef Py_ssize_t i
+    cdef unit surrogates = 0
+    for i in range(length):
+        out[i] = codes[i]
+        surrogates |= <unit>(codes[i] >> 11) == 0x1B
+    return not surrogates
+
+
+cdef spread(str text, bint apart):
+    """Return `text` as a 0-d array, or `apart` as one of its characters; None for surrogates."""
+    cdef cnp.npy_intp length = unpadded_length(text), count = max(length, 1)
+    cdef cnp.ndarray out = blank_text(cnp.NPY_UNICODE, 1 if apart else length, apart, &count)
+    cdef uint32_t* codes = <uint32_t*>cnp.PyArray_DATA(out)
+    cdef bint valid
+    if PyUnicode_KIND(text) == 1:
+        valid = copy_codes(<const uint8_t*>PyUnicode_DATA(text), length, codes)
+    elif PyUnicode_KIND(text) == 2:
+        valid = copy_codes(<const uint16_t*>PyUnicode_DATA(text), length, codes)
+    else:
+        valid = copy_codes(<const uint32_t*>PyUnicode_DATA(text), length, codes)
+    return out if valid else None
+
+
+def characters(str text not None):
+    """Return an array of the characters, or None if `text` holds a surrogate."""
+    return spread(text, True)
 
 
 def concatenate(list parts):
@@ -252,11 +339,13 @@ cdef inline Py_ssize_t count_chars(const Span* span) noexcept nogil:
     return found
 
 
-cdef inline void widen(uint64_t word, uint32_t* out) noexcept nogil:
-    cdef uint8_t[8] run
+cdef inline void widen(const uint8_t* data, Py_ssize_t size, uint32_t* out) noexcept nogil:
+    """Write 16 code points: `size` bytes of ASCII, and then zeros."""
+    cdef uint64_t[2] words = [load_start(data, size), load_start(data + 8, size - 8)]
+    cdef uint8_t[16] run
     cdef int i
-    memcpy(run, &word, 8)
-    for i in range(8):
+    memcpy(run, words, 16)
+    for i in range(16):
         out[i] = run[i]
 
 
@@ -270,42 +359,34 @@ cdef Py_ssize_t widest(const Span* spans, Py_ssize_t count) noexcept nogil:
 cdef void decode_all(
     const Span* spans, Py_ssize_t count, uint32_t* out, Py_ssize_t width
 ) noexcept nogil:
-    """Fill rows of zeros. Stores of eight may spill zeros into the next row, but never past all."""
+    """Fill rows of zeros. Wide stores may spill zeros into later rows, but never past all."""
     cdef const uint32_t* end = out + count * width
     cdef const uint8_t* data
     cdef uint32_t* target
-    cdef Py_ssize_t i, at, size
-    cdef uint64_t word
+    cdef Py_ssize_t i, at, size, stop
     for i in range(count):
         data, size, target, at = spans[i].data, spans[i].size, out + i * width, 0
-        while at < size and target < end:
-            if data[at] < 0x80 and target + 8 <= end:
-                word = load_start(data + at, min(size - at, 8))
-                if not word & 0x8080808080808080ULL:
-                    widen(word, target)
-                    at, target = at + 8, target + 8
-                    continue
-            target[0] = read_char(data, &at)
-            target += 1
+        while at < size:
+            stop = min(size, at + 16)
+            if end - target >= 16 and starts_with_ascii(data + at, stop - at):
+                widen(data + at, stop - at, target)
+                at, target = stop, target + 16
+            while at < stop and target < end:
+                target[0] = read_char(data, &at)
+                target += 1
+            at = max(at, stop)
 
 
-cdef cnp.ndarray to_array(const Span* spans, Py_ssize_t count, int ndim):
+cdef cnp.ndarray to_array(const Span* spans, cnp.npy_intp count, int ndim):
     """Build a `U` array of the least width, with 0 or 1 axes."""
     cdef Py_ssize_t width = widest(spans, count)
-    cdef cnp.npy_intp length = count
-    dtype = NARROW_TYPES[width] if width < 256 else np.dtype((np.str_, width))
-    Py_INCREF(dtype)  # The next call steals a reference.
-    cdef cnp.ndarray out = new_zeros(ndim, &length, dtype, 0)
-    if count * width < 4096:
+    cdef cnp.ndarray out = blank_text(cnp.NPY_UNICODE, width, ndim, &count)
+    if count * width < 16 * BRIEF:
         decode_all(spans, count, <uint32_t*>cnp.PyArray_DATA(out), width)
     else:
         with nogil:
             decode_all(spans, count, <uint32_t*>cnp.PyArray_DATA(out), width)
     return out
-
-
-cdef extern from "numpy/arrayobject.h":
-    object new_zeros "PyArray_Zeros"(int ndim, cnp.npy_intp* shape, cnp.dtype dtype, int fortran)
 
 
 @cython.no_gc
@@ -328,7 +409,8 @@ cdef class Strings(Storage, Deferred):
         if self.row_ends is not None:
             if np.ptp(np.diff(self.row_ends, prepend=0)):
                 raise RuntimeError("the rows differ in length")
-            return np.stack(self.rows())
+            shape = len(self.row_ends), self.count // len(self.row_ends)
+            return to_array(self.spans, self.count, 1).reshape(shape)
         out = to_array(self.spans, self.count, len(self.shape) > 0)
         return out if len(self.shape) < 2 else out.reshape(self.shape)
 
@@ -342,12 +424,24 @@ cdef class Strings(Storage, Deferred):
         if self.row_ends is None:
             if len(self.shape) == 1:
                 return [to_array(self.spans + i, 1, 0) for i in range(self.count)]
+            if len(self.shape) == 2:
+                return self.as_sequences().rows()
             return [convert(row).array() for row in self.array()]
         found = []
         for i in range(rows_of(self, &ends, &only_end)):
             found.append(to_array(self.spans + begin, ends[i] - begin, 1))
             begin = ends[i]
         return found
+
+    def as_sequences(self):
+        """Return a 2-D array as the block of its rows."""
+        rows, length = self.shape
+        cdef Strings out = new_strings(self)
+        grow_spans(out, self.count)
+        memcpy(out.spans, self.spans, self.count * sizeof(Span))
+        out.count, out.shape, out.table = self.count, (self.count,), self.table
+        out.row_ends = np.arange(1, rows + 1, dtype=np.int64) * length
+        return out
 
     def tolist(self):
         """Return Python strings, in a flat list."""
@@ -376,45 +470,3 @@ def _restore(list texts, tuple shape):
     cdef Strings out = from_list(texts)
     out.shape = shape
     return out
-
-
-cdef class Splitter:
-    """Base of the kernels that cut a text into tokens, which point into the text."""
-
-    cdef int cut(
-        self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
-    ) except -1 nogil:
-        raise NotImplementedError
-
-    cpdef Strings split(self, Strings texts):
-        """Cut one text into a sequence, or several into a block. No token at all gives one ''."""
-        if texts is None:
-            raise TypeError("texts is None")
-        cdef Strings out = new_strings(texts)
-        cdef int64_t* ends = start_rows(out, texts.count) if texts.shape else NULL
-        # Handing over the GIL would take longer than a short line does.
-        if texts.count == 1 and texts.spans[0].size < 256:
-            self.cut_all(texts, out, ends)
-        else:
-            with nogil:
-                self.cut_all(texts, out, ends)
-        out.shape = (out.count,)
-        return out
-
-    cdef int cut_all(self, Strings texts, Strings out, int64_t* ends) except -1 nogil:
-        cdef Buffer scratch = Buffer(NULL, 0, 0)
-        cdef Py_ssize_t i, before, size = 0
-        for i in range(texts.count):
-            size += texts.spans[i].size
-        grow_spans(out, max(size // 4 + texts.count, 40))
-        try:
-            for i in range(texts.count):
-                before = out.count
-                self.cut(texts.spans[i].data, texts.spans[i].size, out, &scratch)
-                if out.count == before:
-                    add_token(out, texts.spans[i].data, 0, 0)
-                if ends:
-                    ends[i] = out.count
-        finally:
-            free(scratch.data)
-        return 0

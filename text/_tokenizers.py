@@ -13,15 +13,14 @@ from sporeform.core.streams import Streams
 from sporeform.text import _unicode
 from sporeform.text._base import (
     TEXT,
-    StringOperation,
+    SequenceOperation,
     TextTensorOperation,
     Tokenizer,
-    is_ragged,
     required,
 )
 from sporeform.text._normalizing import NormalizeForm, form_name
 from sporeform.text._splitters import ALONE, SCRIPT, SPACE, CharSplitter, RunSplitter
-from sporeform.text._strings import Strings, convert, from_list
+from sporeform.text._strings import Strings, characters, convert, from_list
 from sporeform.text._vocab import Vocab
 from sporeform.text._words import WordPiece
 
@@ -45,6 +44,8 @@ class UnicodeCharTokenizer(Tokenizer):
 
     def _prepare(self) -> None:
         self._split = CharSplitter().split
+        if not self.with_offsets:
+            self._apply_to_str = characters
 
 
 @operation
@@ -133,7 +134,7 @@ class BasicTokenizer(Tokenizer):
 
 
 @operation
-class WordpieceTokenizer(StringOperation):
+class WordpieceTokenizer(SequenceOperation):
     """Cut each word into the longest pieces that a vocabulary holds.
 
     Args:
@@ -165,7 +166,7 @@ class WordpieceTokenizer(StringOperation):
         return pieces.with_offsets() if self.with_offsets else pieces
 
     def _run_block(self, block: Block, rngs: Streams) -> Block | None:
-        return self._apply(block) if is_ragged(block) and not self.with_offsets else None
+        return None if self.with_offsets else super()._run_block(block, rngs)
 
 
 @operation
@@ -225,9 +226,9 @@ class PythonTokenizer(TextTensorOperation):
         if not isinstance(in_array, np.ndarray):
             found = type(in_array).__name__
             raise self._error(f"the input must be a NumPy array, got {found}", TypeError)
-        rows = [self._tokens(text) for text in in_array.ravel().tolist()]
         if not in_array.ndim:
-            return rows[0]
+            return self._tokens(in_array.item())
+        rows = [self._tokens(text) for text in in_array.ravel().tolist()]
         if len(lengths := {len(row) for row in rows}) != 1:
             raise self._error(f"all strings must give as many tokens, got {sorted(lengths)}")
         return np.stack(rows).reshape(*in_array.shape, len(rows[0]))
@@ -235,8 +236,9 @@ class PythonTokenizer(TextTensorOperation):
     def _tokens(self, text: str | bytes) -> Array:
         try:
             found = self.tokenizer(text.decode() if isinstance(text, bytes) else text)
-            strings = convert(found) if type(found) is list else None
-            tokens = self._as_array(found) if strings is None else strings.array()
+            if type(found) is list and (strings := convert(found)) is not None:
+                return strings.array()
+            tokens = self._as_array(found)
         except Exception as error:
             raise self._error(f"{self._function_name} failed: {error!r}") from error
         if tokens.ndim != 1:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from sporeform.text._chars import CharTable
-from sporeform.text._normalizer import Composer, Normalizer
+from sporeform.text._normalizer import COMPOSES, VANISHES, Composer, Normalizer
 from sporeform.text._splitters import ALONE, DIGIT, SCRIPT, SPACE
 
 Form = Literal["NONE", "NFC", "NFKC", "NFD", "NFKD", "fold", "bert"]
@@ -62,11 +62,6 @@ def unfoldings() -> dict[str, str]:
 
 
 @functools.cache
-def _combining_classes() -> CharTable:
-    return CharTable(unicodedata.combining)
-
-
-@functools.cache
 def _composition() -> tuple[Composer, frozenset[str]]:
     """Return the pairs that compose, and the characters that can be second in one."""
     triples = []
@@ -94,20 +89,26 @@ def _remover(pattern: str, replacement: str = "") -> Callable[[str], str]:
 def normalizer(form: Form, blank_controls: bool = False) -> Normalizer:
     """Return a standard form, "fold" (NFKC_Casefold) or "bert" (that in NFD, without marks)."""
     composer, seconds = _composition() if form in ("NFC", "NFKC", "fold") else (None, frozenset())
-    normalize = unicodedata.normalize
+    normalize, combining = unicodedata.normalize, unicodedata.combining
     drop_ignorable = _remover(r"\p{Default_Ignorable_Code_Point}")
     blank = _remover(r"[\p{Cc}\p{Cf}]", " ")
 
-    def describe(char: str) -> tuple[str, str, bool]:
+    def decomposed(char: str) -> tuple[str, int, int]:
         if form in ("fold", "bert"):
             parts = normalize("NFKD", drop_ignorable(normalize("NFKC", char).casefold()))
         else:
             parts = char if form == "NONE" else normalize("NFKD" if "K" in form else "NFD", char)
-        alone = normalize("NFC", parts) if composer else parts
-        alone = "".join(itertools.filterfalse(_is_mark, alone)) if form == "bert" else alone
-        joins = form != "NONE" and (
-            not parts or unicodedata.combining(parts[0]) > 0 or parts[0] in seconds
-        )
-        return blank(alone) if blank_controls else alone, parts, joins
+        return parts, combining(char), 0
 
-    return Normalizer(describe, _combining_classes(), composer)
+    def alone(char: str) -> tuple[str, int, int]:
+        parts = decomposed(char)[0]
+        result = normalize("NFC", parts) if composer else parts
+        result = "".join(itertools.filterfalse(_is_mark, result)) if form == "bert" else result
+        result = blank(result) if blank_controls else result
+        if not result or form == "NONE":
+            return result, 0 if result else VANISHES, 0
+        if parts[0] in seconds or combining(parts[0]) and not seconds.isdisjoint(parts):
+            return result, COMPOSES, 0
+        return result, combining(result[0]), combining(result[-1])
+
+    return Normalizer(alone, decomposed, composer)

@@ -10,10 +10,11 @@ import numpy as np
 
 from sporeform.core import rules, textfiles
 from sporeform.core.deferred import Array
-from sporeform.core.operation import operation
+from sporeform.core.operation import Block, operation
+from sporeform.core.streams import Streams
 from sporeform.text import _parsing
 from sporeform.text._base import StringOperation
-from sporeform.text._grams import Embedder, GramEmbedder
+from sporeform.text._embedders import Embedder, GramEmbedder
 from sporeform.text._strings import Strings, concatenate
 from sporeform.text._words import WordTable
 
@@ -186,3 +187,11 @@ class ToVectors(StringOperation):
     def _apply(self, tokens: Strings) -> Array:
         rows = self._embedder.embed(tokens)
         return rows[0] if tokens.count == 1 else rows
+
+    def _run_block(self, block: Block, rngs: Streams) -> Block | None:
+        tokens = self._accept(block)
+        if tokens.row_ends is not None:
+            return None
+        samples = tokens.shape[0]
+        rows = self._embedder.embed(tokens)
+        return rows if tokens.count == samples else rows.reshape(samples, -1, rows.shape[1])

@@ -1,6 +1,7 @@
 """Vocabularies, and the op that turns tokens into their ids."""
 
 import functools
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,9 +12,11 @@ import numpy as np
 from sporeform.core import dtypes, rules, textfiles
 from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, operation
-from sporeform.text._base import TEXT, StringOperation, shaped_like
+from sporeform.text._base import TEXT, StringOperation
+from sporeform.text._calls import shaped_like
+from sporeform.text._conversions import to_str
 from sporeform.text._strings import Strings, from_list
-from sporeform.text._words import WordTable
+from sporeform.text._words import WordTable, numbered, translated
 
 _ID = rules.Int(0)
 _COUNT = rules.OrNone(rules.Int(1))
@@ -24,16 +27,16 @@ _FREQUENCIES = rules.Where(
 )
 
 
-def _without_spare_blanks(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """Of the blank lines that end a file, keep only the first, which is a token in MindSpore."""
-    spare, after_blank = [], False
-    for number, line in lines:
-        if after_blank and not line:
-            spare.append((number, line))
-            continue
-        yield from spare
-        yield number, line
-        spare, after_blank = [], not line
+def _first_lines(owner: str, path: str, most: int | None) -> list[str]:
+    lines: list[str] = []
+    for _, block in textfiles.blocks(owner, path):
+        lines += block.decode().split("\n")[:-1]
+        if most and len(lines) >= most and lines[-1]:
+            break
+    # Of the blank lines that end a file, keep only the first, which is a token in MindSpore.
+    while lines[-2:] == ["", ""]:
+        lines.pop()
+    return lines[:most]
 
 
 def column_texts(owner: str, dataset: Any, columns: Sequence[str] | None) -> Iterator[list[str]]:
@@ -43,13 +46,9 @@ def column_texts(owner: str, dataset: Any, columns: Sequence[str] | None) -> Ite
     chosen = dataset.project(list(columns)) if columns else dataset
     for row in chosen.create_dict_iterator(num_epochs=1, output_numpy=True):
         for name, value in row.items():
-            if not isinstance(value, np.ndarray) or value.dtype.kind not in "SU":
+            if not isinstance(value, np.ndarray) or (kind := value.dtype.kind) not in "SU":
                 raise RuntimeError(f"{owner}: column {name!r} does not hold text")
-            yield (
-                (np.char.decode(value, "utf8") if value.dtype.kind == "S" else value)
-                .ravel()
-                .tolist()
-            )
+            yield (to_str(value) if kind == "S" else value).ravel().tolist()
 
 
 def _distinct_words(owner: str, name: str, words: Any) -> list[str]:
@@ -80,15 +79,15 @@ class Vocab:
         self._ids: dict[str, int] | None = None
 
     @classmethod
-    def _of(cls, ids: dict[str, int]) -> "Vocab":
+    def _of(cls, ids: dict[str, int] | None) -> "Vocab":
         vocab = cls()
         vocab._ids = ids
         return vocab
 
     @classmethod
     def _numbered(cls, words: list[str], special: list[str], special_first: bool) -> "Vocab":
-        ordered = special + words if special_first else words + special
-        return cls._of(dict(zip(ordered, range(len(ordered)), strict=True)))
+        """Number words. If they are not all valid and different, the result is not built."""
+        return cls._of(numbered([*special, *words] if special_first else [*words, *special]))
 
     @classmethod
     def from_list(
@@ -105,11 +104,13 @@ class Vocab:
             special_first: Whether those take the first ids, or the last.
         """
         owner = "Vocab.from_list"
-        words = _distinct_words(owner, "word_list", word_list)
+        words = rules.require(owner, "word_list", word_list, rules.Instance(list))
         special = _special_tokens(owner, special_tokens, special_first)
-        if shared := set(special).intersection(words):
+        vocab = cls._numbered(words, special, special_first)
+        if vocab._ids is None:
+            shared = set(special).intersection(_distinct_words(owner, "word_list", words))
             raise ValueError(f"{owner}: word_list holds the special token {min(shared)!r}")
-        return cls._numbered(words, special, special_first)
+        return vocab
 
     @classmethod
     def from_file(
@@ -134,16 +135,17 @@ class Vocab:
         rules.require(owner, "delimiter", delimiter, TEXT)
         rules.require(owner, "vocab_size", vocab_size, _COUNT)
         special = _special_tokens(owner, special_tokens, special_first)
-        cut = re.compile(f"[{re.escape(delimiter)}]").split if delimiter else None
+        words = _first_lines(owner, path, vocab_size)
+        if delimiter:
+            cut = re.compile(f"[{re.escape(delimiter)}]").split
+            words = [cut(line, 1)[0] for line in words]
+        vocab = cls._numbered(words, special, special_first)
         lines = dict.fromkeys(special, 0)
-        for number, line in _without_spare_blanks(textfiles.lines(owner, path)):
-            word = cut(line, 1)[0] if cut else line
+        for number, word in enumerate(words if vocab._ids is None else (), 1):
             if (earlier := lines.setdefault(word, number)) != number:
                 where = f"in line {earlier}" if earlier else "a special token"
                 raise textfiles.error(owner, path, number, f"{word!r} is already {where}")
-            if number == vocab_size:
-                break
-        return cls._numbered(list(lines)[len(special) :], special, special_first)
+        return vocab
 
     @classmethod
     def from_dict(cls, word_dict: dict[str, int]) -> "Vocab":
@@ -183,14 +185,16 @@ class Vocab:
         low, high = ends or (None, None)
         rules.require(owner, "top_k", top_k, _COUNT)
         special = _special_tokens(owner, special_tokens, special_first)
-        counts: Counter[str] = Counter()
-        for tokens in column_texts(owner, dataset, names):
-            counts.update(tokens)
+        counts = Counter(itertools.chain.from_iterable(column_texts(owner, dataset, names)))
         words = [w for w, n in counts.items() if (low or 0) <= n and (high is None or n <= high)]
         if shared := set(special).intersection(words):
             raise RuntimeError(f"{owner}: the dataset holds the special token {min(shared)!r}")
-        words.sort(key=lambda word: (-counts[word], word))
-        return cls._numbered(words[:top_k], special, special_first)
+        words.sort()
+        words.sort(key=counts.__getitem__, reverse=True)
+        vocab = cls._numbered(words[:top_k], special, special_first)
+        if vocab._ids is None:
+            raise TypeError(f"{owner}: the dataset holds a lone surrogate, which is no character")
+        return vocab
 
     def vocab(self) -> dict[str, int]:
         """Return a dict from token to id."""
@@ -199,11 +203,11 @@ class Vocab:
     def tokens_to_ids(self, tokens: str | list[str] | Array) -> int | list[int]:
         """Return the ids of tokens, with -1 for unknown ones. A single id comes without a list."""
         owner = "Vocab.tokens_to_ids"
-        return _translate(owner, "tokens", tokens, TEXT, self._built(owner), -1)
+        return _translate(owner, "tokens", tokens, self._built(owner), str)
 
     def ids_to_tokens(self, ids: int | list[int] | Array) -> str | list[str]:
         """Return the tokens of ids, with '' for unknown ones. A single one comes without a list."""
-        return _translate("Vocab.ids_to_tokens", "ids", ids, _ID, self._tokens, "")
+        return _translate("Vocab.ids_to_tokens", "ids", ids, self._tokens, int)
 
     def _built(self, owner: str) -> dict[str, int]:
         if self._ids is None:
@@ -232,14 +236,14 @@ class Vocab:
         return f"<Vocab of {len(self._ids or ())} tokens>"
 
 
-def _translate(
-    owner: str, name: str, keys: Any, rule: rules.Rule, mapping: dict[Any, Any], missing: Any
-) -> Any:
-    keys = keys.tolist() if isinstance(keys, np.ndarray) else keys
-    found = []
-    for key in keys if isinstance(keys, list) else [keys]:
+def _translate(owner: str, name: str, keys: Any, mapping: dict[Any, Any], kind: type) -> Any:
+    def checked(key: Any) -> Any:
+        rule, missing = (TEXT, -1) if kind is str else (_ID, "")
         key = key.item() if isinstance(key, np.generic) else key
-        found.append(mapping.get(rules.require(owner, f"each of {name}", key, rule), missing))
+        return mapping.get(rules.require(owner, f"each of {name}", key, rule), missing)
+
+    keys = keys.tolist() if isinstance(keys, np.ndarray) else keys
+    found = translated(list(keys) if isinstance(keys, list) else [keys], kind, mapping, checked)
     return found[0] if len(found) == 1 else found
 
 

@@ -1,5 +1,13 @@
+from collections.abc import Callable
+from typing import Any
+
 from sporeform.core.deferred import Array
 from sporeform.text._strings import Strings
+
+def numbered(words: list[str]) -> dict[str, int] | None: ...
+def translated(
+    keys: list[Any], kind: type, mapping: dict[Any, Any], otherwise: Callable[[Any], Any]
+) -> list[Any]: ...
 
 class WordTable:
     def __init__(self, words: Strings, ids: Array | None = None, prefix: bytes = b"") -> None: ...

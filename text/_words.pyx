@@ -1,12 +1,15 @@
-"""A hash table of words, and WordPiece on top of it."""
+"""Number words: in a dict, in a hash table, and by WordPiece on top of that."""
 
 cimport cython
 cimport numpy as cnp
+from cpython.unicode cimport PyUnicode_KIND
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp
 
+from sporeform.text._bytes cimport prefetch
 from sporeform.text._strings cimport (
+    BRIEF,
     Span,
     Strings,
     add_span,
@@ -15,7 +18,6 @@ from sporeform.text._strings cimport (
     load_start,
     load_word,
     new_strings,
-    prefetch,
     rows_of,
     start_rows,
 )
@@ -26,6 +28,30 @@ cnp.import_array()
 
 cdef enum:
     AHEAD = 12
+
+
+def numbered(list words not None):
+    """Map words to their positions. Return None unless all are valid strings, and differ."""
+    cdef dict ids = {}
+    cdef Py_ssize_t position
+    for position, word in enumerate(words):
+        if not isinstance(word, str):
+            return None
+        try:
+            if PyUnicode_KIND(word) > 1:
+                word.encode()
+        except UnicodeEncodeError:
+            return None
+        ids[word] = position
+    return ids if len(ids) == len(words) else None
+
+
+def translated(list keys not None, type kind, dict mapping not None, otherwise):
+    """Look up the keys that have this very type. `otherwise` is asked about those not found."""
+    return [
+        found if type(key) is kind and (found := mapping.get(key)) is not None else otherwise(key)
+        for key in keys
+    ]
 
 
 cdef inline uint64_t make_key(const uint8_t* data, Py_ssize_t size, Slot* key) noexcept nogil:
@@ -76,6 +102,24 @@ cdef inline void fetch_ahead(WordTable table, Strings words, Py_ssize_t i) noexc
         at = make_key(words.spans[k].data, words.spans[k].size, &key) >> table.shift
         prefetch(table.tags + at)
         prefetch(table.slots + at)
+
+
+cdef int find_all(
+    WordTable table, Strings tokens, int32_t unknown, bint strict, int32_t* ids
+) except -1 nogil:
+    cdef bint has_ids = tokens.table is table
+    cdef const Slot* slot
+    cdef Py_ssize_t i
+    for i in range(tokens.count):
+        if has_ids and tokens.spans[i].id >= 0:
+            ids[i] = tokens.spans[i].id
+            continue
+        slot = find(table, tokens.spans[i].data, tokens.spans[i].size)
+        ids[i] = slot.id if slot else unknown
+        if strict and not slot:
+            with gil:
+                raise KeyError(tokens.spans[i].data[:tokens.spans[i].size].decode())
+    return 0
 
 
 @cython.final
@@ -130,21 +174,14 @@ cdef class WordTable:
         Raises:
             KeyError: With the first of those, if `strict`.
         """
-        cdef cnp.npy_intp count = tokens.count, i
+        cdef cnp.npy_intp count = tokens.count
         cdef cnp.ndarray out = cnp.PyArray_EMPTY(1, &count, cnp.NPY_INT32, 0)
         cdef int32_t* ids = <int32_t*>cnp.PyArray_DATA(out)
-        cdef bint numbered = tokens.table is self
-        cdef const Slot* slot
-        with nogil:
-            for i in range(count):
-                if numbered and tokens.spans[i].id >= 0:
-                    ids[i] = tokens.spans[i].id
-                else:
-                    slot = find(self, tokens.spans[i].data, tokens.spans[i].size)
-                    ids[i] = slot.id if slot else unknown
-                    if strict and not slot:
-                        with gil:
-                            raise KeyError(tokens.spans[i].data[:tokens.spans[i].size].decode())
+        if count < BRIEF:
+            find_all(self, tokens, unknown, strict, ids)
+        else:
+            with nogil:
+                find_all(self, tokens, unknown, strict, ids)
         return out
 
 

@@ -55,18 +55,18 @@ class TextFileDataset(FileSource):
 
     # The text package is imported when first used, so that other pipelines do not wait for it.
     def _blocks(self, path: str) -> Iterator[Array]:
-        from sporeform.text._parsing import pack_lines
+        from sporeform.text._encoded import pack_lines
 
         for first_line, block in textfiles.blocks(self._name, path):
             yield objects(pack_lines(block, self._numbers[path], first_line))
 
     def _read(self, items: Array) -> Rows:
-        from sporeform.text._parsing import unpack_lines
+        from sporeform.text._encoded import unpack_lines
 
         return Rows([unpack_lines(items.tolist())], len(items))
 
     def _origin(self, item: bytes) -> str:
-        from sporeform.text._parsing import line_origin
+        from sporeform.text._encoded import line_origin
 
         file, line = line_origin(item)
         return f"{self.dataset_files[file]}, line {line}"

@@ -11,6 +11,8 @@ from sporeform import text, transforms
 from sporeform.core import dtypes
 
 VOCAB = text.Vocab.from_list(WORDS)
+#: Ops that have a way of their own for a str.
+DIRECT = [text.CaseFold(), text.UnicodeCharTokenizer(), text.RegexReplace("z", "")]
 
 
 @settings(derandomize=True, deadline=None)
@@ -34,7 +36,13 @@ def test_views_are_read_like_copies():
     assert text.CaseFold()(words.T[::-1]).tolist() == [["é", "f"], ["bb", "e"], ["a", "d"]]
 
 
-@pytest.mark.parametrize("op", [text.CaseFold(), text.WhitespaceTokenizer()], ids=repr)
+@pytest.mark.parametrize("line", ["", "\0", "a\0b\0", "é", "й中", "😀 x" * 9], ids=ascii)
+@pytest.mark.parametrize("op", DIRECT, ids=repr)
+def test_a_str_gives_what_its_array_does(op, line):
+    np.testing.assert_array_equal(op(line), op(np.array(line)), strict=True)
+
+
+@pytest.mark.parametrize("op", [*DIRECT, text.WhitespaceTokenizer()], ids=repr)
 @pytest.mark.parametrize(
     ("value", "error"),
     [

@@ -69,3 +69,18 @@ def test_bytes_and_text_convert_like_numpy():
         text.to_str([b"a"])
     with pytest.raises(ValueError, match="to_bytes"):
         text.to_bytes(["a"])
+
+
+@pytest.mark.parametrize("longest", [0, 1, 15, 16, 17, 40])
+def test_utf8_converts_like_numpy(longest):
+    words = np.array([("a\0é中😀" * 9)[:n] + "x" * (n > 0) for n in range(longest + 1)] * 2)
+    for view in words, words.reshape(2, -1).T, words[-1, ...]:
+        encoded = np.array(np.char.encode(view).tolist())
+        np.testing.assert_array_equal(text.to_bytes(view), encoded, strict=True)
+        np.testing.assert_array_equal(text.to_str(encoded.T), view.T, strict=True)
+
+
+@pytest.mark.parametrize("items", [[b"\xff"], [b"a\xc3", b"\xa9b"], [b"\xed\xa0\x80"]], ids=repr)
+def test_bytes_that_are_not_utf8_are_refused(items):
+    with pytest.raises(UnicodeDecodeError):
+        text.to_str(np.array(items))

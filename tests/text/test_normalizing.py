@@ -2,14 +2,15 @@ import random
 import unicodedata
 
 import pytest
+import regex
 
 from sporeform import text
 
 ASSIGNED = [c for c in map(chr, range(1, 0x20000)) if unicodedata.category(c) not in "Cn Cs Co"]
 
 
-@pytest.mark.parametrize("form", ["NFC", "NFKC", "NFD", "NFKD"])
-def test_forms_equal_pythons_on_clusters_of_marks(form):
+@pytest.fixture(scope="module")
+def lines():
     rng = random.Random(0)
     marks = [char for char in ASSIGNED if unicodedata.combining(char)]
     composed = [char for char in ASSIGNED if unicodedata.decomposition(char)] + list("가각한")
@@ -17,12 +18,37 @@ def test_forms_equal_pythons_on_clusters_of_marks(form):
         marks,
         composed,
         [unicodedata.normalize("NFD", char) for char in composed],
-        "ae \u11a8",
+        [*"aE \u11a8\u00ad\u200d\u0941\u034f\U0001d165\U0001d16d", "Sixteen of ASCII"],
     ]
-    lines = ["".join(rng.choice(rng.choice(pools)) for _ in range(9)) for _ in range(3000)]
-    lines += ["".join(composed), "a" + "".join(rng.choices(marks, k=200))]
-    op = text.NormalizeUTF8(text.NormalizeForm[form])
-    assert [op(line).item() for line in lines] == [unicodedata.normalize(form, s) for s in lines]
+    found = ["".join(rng.choice(rng.choice(pools)) for _ in range(9)) for _ in range(3000)]
+    found += ["Xy" * 20 + "\u0301"[:n] + "é" for n in (0, 1)] + ["Az" * 9, "\u0301" + "a" * 16]
+    return [*found, "".join(composed), "a" + "".join(rng.choices(marks, k=200))]
+
+
+def nfkc_casefold(line):
+    folded = "".join(unicodedata.normalize("NFKC", char).casefold() for char in line)
+    return unicodedata.normalize("NFKC", regex.sub(r"\p{Default_Ignorable_Code_Point}", "", folded))
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFKC", "NFD", "NFKD", "fold"])
+def test_forms_equal_pythons_on_clusters_of_marks(form, lines):
+    if form == "fold":
+        op, expected = text.CaseFold(), list(map(nfkc_casefold, lines))
+    else:
+        op = text.NormalizeUTF8(text.NormalizeForm[form])
+        expected = [unicodedata.normalize(form, line) for line in lines]
+    assert [op(line).item() for line in lines] == expected
+    assert [op([line]).item() for line in lines] == expected
+
+
+def test_marks_that_survive_lower_casing_are_put_in_order(lines):
+    def plain(line):
+        parts = unicodedata.normalize("NFD", nfkc_casefold(line))
+        kept = (char for char in parts if unicodedata.category(char) != "Mn")
+        return regex.sub(r"[\p{Cc}\p{Cf}]", " ", "".join(kept))
+
+    op = text.BasicTokenizer(lower_case=True, keep_whitespace=True)
+    assert ["".join(op(line)) for line in lines] == list(map(plain, lines))
 
 
 def test_a_million_marks_are_put_in_order():

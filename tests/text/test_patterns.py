@@ -1,3 +1,6 @@
+import itertools
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -48,12 +51,20 @@ def test_a_failing_pattern_passes_over_a_long_word_once():
     assert text.RegexReplace(r"(\w+)@", "")(word).item() == word
 
 
+def test_a_literal_start_is_found_at_every_place():
+    op = text.RegexReplace(r"\bé(ab)c?", "<$1>")
+    for before, after in itertools.product(range(35), ("", "c", " éxb éab")):
+        line = f"{'.' * before}éab{after}"
+        assert op(line).item() == re.sub(r"\bé(ab)c?", r"<\1>", line)
+        assert op(line[: before + 2]).item() == line[: before + 2]
+
+
 def test_endless_backtracking_is_an_error():
     with pytest.raises(RuntimeError, match="RegexTokenizer: the pattern backtracks too much"):
         text.RegexTokenizer("(?:a+)+b")("a" * 60)
 
 
-@pytest.mark.parametrize("pattern", [r"(?:a|aa)+(?<=aa)\d", r"(?:a|aa)+(?<=aa)\d|"])
+@pytest.mark.parametrize("pattern", [r"(?:a|aa)+(?<=aa?a)\d", r"(?:a|aa)+(?<=aa?a)\d|"])
 def test_the_regex_package_runs_out_of_time(pattern, monkeypatch):
     monkeypatch.setattr(_patterns, "_SECONDS", 0)
     ops = text.RegexReplace(pattern, ""), text.RegexReplace(pattern, "$")
@@ -68,7 +79,8 @@ def test_counts_that_would_fill_memory_are_refused():
 
 
 ATOMS = st.sampled_from(["a", "é", ".", "[ab]", r"\s", "[^a]", "(?i:É)", "(?i:ss)"])
-ANCHORS = st.sampled_from(["^", "$", r"\b", "(?<=a)", "(?<!é)", "(?=b)", "(?!ab)"])
+BEHIND = st.sampled_from(["(?<=aa|é)", "(?<!.b)", r"(?<=\b[aé]{2})"])
+ANCHORS = st.sampled_from(["^", "$", r"\b", "(?<=a)", "(?<!é)", "(?=b)", "(?!ab)"]) | BEHIND
 COUNTS = st.sampled_from(["", "", "*", "+", "?", "*?", "+?", "??", "++", "{2}", "{1,2}", "{0,2}?"])
 
 

@@ -54,3 +54,11 @@ def test_unknown_vector_must_have_the_right_length(write):
 def test_character_grams_count_code_points(write):
     vectors = text.CharNGram.from_file(write("2gram-éb 1 2\n"))
     assert text.ToVectors(vectors)("éb").tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("shape", [(12,), (12, 1), (4, 3), (2, 2, 3)])
+def test_a_batch_equals_its_samples_one_by_one(write, shape):
+    op = text.ToVectors(text.Vectors.from_file(write("a 1 2\nb 3 4\n")))
+    samples = np.reshape(list("abcbbaacbabb"), shape)
+    expected = np.stack([op(sample) for sample in samples])
+    np.testing.assert_array_equal(op.batch(samples), expected, strict=True)

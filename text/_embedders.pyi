@@ -1,0 +1,9 @@
+from sporeform.core.deferred import Array
+from sporeform.text._strings import Strings
+from sporeform.text._words import WordTable
+
+class Embedder:
+    def __init__(self, table: WordTable, matrix: Array, unknown: Array, lower: bool) -> None: ...
+    def embed(self, words: Strings) -> Array: ...
+
+class GramEmbedder(Embedder): ...
