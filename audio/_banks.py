@@ -7,11 +7,13 @@ import numpy as np
 
 from sporeform.audio._base import NON_NEGATIVE, POSITIVE, PerType, single
 from sporeform.audio._enums import MelType, NormMode, NormType
+from sporeform.audio._filter_banks import fill_cosines
 from sporeform.core import rules
 from sporeform.core.deferred import Array
 
 _MOST_WEIGHTS = 2**26
 _SIZE = rules.Int(1)
+_NEIGHBOURS = np.array([[0], [1]])
 # Slaney's scale is linear up to 1 kHz, which is 15 mels, and then grows 6.4 times in 27 mels.
 _SLANEY_GROWTH = math.log(6.4) / 27
 
@@ -67,25 +69,31 @@ def triangles(
         mels = np.linspace(_to_mels(low, mel_type), _to_mels(high, mel_type), filters + 2)
         corners = _to_hertz(mels, mel_type)
         corners[[0, -1]] = low, high
-    hertz, widths = np.linspace(0, sample_rate / 2, bins)[:, None], np.diff(corners)
-    rising, falling = (hertz - corners[:-2]) / widths[:-1], (corners[2:] - hertz) / widths[1:]
-    matrix = np.minimum(rising, falling).clip(0)
+    hertz = np.linspace(0, sample_rate / 2, bins)
+    # A bin in a span between two corners lies where one filter falls and where the next one rises.
+    span = corners[1:-1].searchsorted(hertz, "right")
+    below, above = corners[span], corners[span + 1]
+    columns = span + _NEIGHBOURS
+    weights = np.maximum(np.array([above - hertz, hertz - below]) / (above - below), 0)
     if norm is NormType.SLANEY:
-        matrix *= 2 / (corners[2:] - corners[:-2])
-    if empty := filters - np.count_nonzero(matrix.any(0)):
+        weights *= (2 / (corners[2:] - corners[:-2])).take(columns - 1, mode="clip")
+    # The first column and the last belong to no filter.
+    matrix = np.zeros((bins, filters + 2), np.float32)
+    matrix[np.arange(bins), columns] = weights
+    sums = np.bincount(columns.ravel(), weights.ravel())[1 : filters + 1]
+    if empty := filters - np.count_nonzero(sums):
         message = "%s: %d of %d filters are all zero, because they fall between the %d bins"
         logging.getLogger("sporeform").warning(message, owner, empty, filters, bins)
-    return matrix.astype(np.float32)
+    return matrix[:, 1:-1].copy()
 
 
 def cosines(owner: str, coefficients: int, points: int, norm: NormMode) -> Array:
     """Return the (points, coefficients) matrix of a type 2 cosine transform."""
     _check_size(owner, points, coefficients)
-    matrix = np.cos(np.pi / points * np.outer(np.arange(points) + 0.5, np.arange(coefficients)))
-    if norm is NormMode.NONE:
-        return (2 * matrix).astype(np.float32)
-    matrix[:, 0] /= math.sqrt(2)
-    return (math.sqrt(2 / points) * matrix).astype(np.float32)
+    matrix = np.empty((points, coefficients), np.float32)
+    gains = (2, 2) if norm is NormMode.NONE else (math.sqrt(1 / points), math.sqrt(2 / points))
+    fill_cosines(matrix, *gains)
+    return matrix
 
 
 def _require_sizes(owner: str, **sizes: int) -> None:

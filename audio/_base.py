@@ -1,12 +1,13 @@
 """What the audio ops share: the checks on their input, and the limits on their arguments."""
 
 from collections.abc import Callable
+from ctypes import c_float
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import numpy as np
 
+from sporeform.audio._copies import as_floats
 from sporeform.audio._enums import BorderType
-from sporeform.audio._pointwise import as_floats
 from sporeform.core import libs, rules
 from sporeform.core.deferred import Array, Deferred
 from sporeform.core.operation import Block, TensorOperation
@@ -36,8 +37,7 @@ _Table = TypeVar("_Table")
 
 def single(value: float) -> float:
     """Round to float32, as MindSpore does with every real argument."""
-    with np.errstate(over="ignore"):
-        return float(np.float32(value))
+    return c_float(value).value
 
 
 def from_decibels(level: float) -> float:
@@ -54,14 +54,6 @@ def as_rows(waveform: Array) -> Array:
     if waveform.dtype not in _READ_IN_PLACE or not waveform.flags.aligned:
         waveform = as_floats(waveform)
     return waveform if waveform.ndim == 2 else waveform.reshape(-1, waveform.shape[-1])
-
-
-def computed(kernel: Callable[..., None], value: Array, *settings: Any) -> Array:
-    """Run a kernel whose output has the shape of its input."""
-    src = as_floats(value)
-    out = np.empty(src.shape, src.dtype)
-    kernel(src, out, *settings)
-    return out
 
 
 class PerType(dict[np.dtype[Any], _Table]):
@@ -151,7 +143,7 @@ class ComplexOperation(AudioTensorOperation):
     _axes: ClassVar[tuple[str, ...]] = ("2",)
 
     def _accept(self, value: Any) -> Any:
-        value = super()._accept(value)
+        value = AudioTensorOperation._accept(self, value)
         if value.shape[-1] != 2:
             raise self._shape_error(value)
-        return as_floats(value)
+        return value

@@ -34,6 +34,13 @@ cdef inline void* data(cnp.ndarray array, int kind, Py_ssize_t count) except NUL
     return cnp.PyArray_DATA(array)
 
 
+cdef inline cnp.ndarray blank(cnp.ndarray like, int dropped):
+    """A new array of the same type and shape, but for its last `dropped` axes."""
+    return cnp.PyArray_EMPTY(
+        cnp.PyArray_NDIM(like) - dropped, cnp.PyArray_DIMS(like), cnp.PyArray_TYPE(like), 0
+    )
+
+
 cdef inline cnp.ndarray scratch(Py_ssize_t vectors):
     """Working memory for that many of the widest vectors. Keep it while `aligned` is in use."""
     cdef cnp.npy_intp count = (vectors + 1) * ALIGNMENT

@@ -7,12 +7,12 @@ from typing import Annotated
 import numpy as np
 
 from sporeform.audio import _pointwise
-from sporeform.audio._base import FullScaleOperation, computed, from_decibels, single
+from sporeform.audio._base import FullScaleOperation, from_decibels, single
+from sporeform.audio._copies import as_floats, computed
 from sporeform.audio._delay_lines import sweep
 from sporeform.audio._enums import Interpolation, Modulation
 from sporeform.audio._filters import normalised
 from sporeform.audio._levels import Percentage
-from sporeform.audio._pointwise import as_floats
 from sporeform.audio._recursive import linear_filter
 from sporeform.core import rules
 from sporeform.core.deferred import Array

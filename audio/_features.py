@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from sporeform.audio import _pointwise, _sliding
+from sporeform.audio import _phases, _pointwise, _sliding
 from sporeform.audio._base import (
     BORDERS,
     LONGEST_WINDOW,
@@ -15,11 +15,9 @@ from sporeform.audio._base import (
     NonNegative,
     Number,
     Positive,
-    as_rows,
-    computed,
     single,
-    working_type,
 )
+from sporeform.audio._copies import as_floats, computed
 from sporeform.audio._enums import BorderType, ScaleType
 from sporeform.audio._stft import Spectra
 from sporeform.core import rules
@@ -58,12 +56,14 @@ class AmplitudeToDB(AudioTensorOperation):
         multiplier, amin = 10 if self.stype is ScaleType.POWER else 20, max(self.amin, _SMALLEST)
         self._settings = multiplier, amin, max(amin, single(self.ref_value)), single(self.top_db)
 
+    def _convert(self, src: Array, out: Array) -> None:
+        _pointwise.decibels(src, out, math.prod(src.shape[-3:]), *self._settings)
+
     def _apply(self, value: Array | Spectra) -> Array:
-        group = math.prod(value.shape[-3:])
         if not isinstance(value, Spectra):
-            return computed(_pointwise.decibels, value, group, *self._settings)
+            return computed(self._convert, value)
         out = value.array()
-        _pointwise.decibels(out, out, group, *self._settings)
+        self._convert(out, out)
         return out
 
 
@@ -90,10 +90,6 @@ class DBToAmplitude(AudioTensorOperation):
         return computed(_pointwise.power_of_ten, decibels, *self._settings)
 
 
-def _one_per_pair(pairs: Array) -> Array:
-    return np.empty(pairs.shape[:-1], pairs.dtype)
-
-
 @operation
 class Angle(ComplexOperation):
     """Take the angles of complex numbers, ``(..., 2)``, in radians.
@@ -104,9 +100,7 @@ class Angle(ComplexOperation):
     """
 
     def _apply(self, pairs: Array) -> Array:
-        angles = _one_per_pair(pairs)
-        _pointwise.polar(pairs, None, angles, 1)
-        return angles
+        return _phases.polar(pairs, None, True)[0]
 
 
 @operation
@@ -124,9 +118,7 @@ class ComplexNorm(ComplexOperation):
     power: NonNegative = 1.0
 
     def _apply(self, pairs: Array) -> Array:
-        norms = _one_per_pair(pairs)
-        _pointwise.polar(pairs, norms, None, self.power)
-        return norms
+        return _phases.polar(pairs, self.power, False)[0]
 
 
 @operation
@@ -145,10 +137,8 @@ class Magphase(ComplexOperation):
 
     _elementwise = False
 
-    def _apply(self, pairs: Array) -> tuple[Array, Array]:
-        norms, angles = _one_per_pair(pairs), _one_per_pair(pairs)
-        _pointwise.polar(pairs, norms, angles, self.power)
-        return norms, angles
+    def _apply(self, pairs: Array) -> tuple[Array, ...]:
+        return _phases.polar(pairs, self.power, True)
 
 
 @operation
@@ -170,9 +160,8 @@ class ComputeDeltas(AudioTensorOperation):
     _axes = ("freq", "time")
 
     def _apply(self, features: Array) -> Array:
-        out = np.empty(features.shape, working_type(features))
-        _sliding.deltas(as_rows(features), out, (self.win_length - 1) // 2, BORDERS[self.pad_mode])
-        return out
+        reach = (self.win_length - 1) // 2
+        return computed(_sliding.deltas, as_floats(features), reach, BORDERS[self.pad_mode])
 
 
 @operation
@@ -207,5 +196,5 @@ class SlidingWindowCmn(AudioTensorOperation):
 
     def _apply(self, features: Array) -> Array:
         settings = self.cmn_window, self.min_cmn_window, self.center, self.norm_vars
-        out = computed(_sliding.normalise, features, *settings)
+        out = computed(_sliding.normalise, as_floats(features), *settings)
         return out[0] if out.shape[:-1] == (1,) else out

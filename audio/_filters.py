@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from sporeform.audio._base import FloatOperation, Number, computed, single
+from sporeform.audio._base import FloatOperation, Number, single
+from sporeform.audio._copies import computed
 from sporeform.audio._recursive import linear_filter
 from sporeform.core import rules
 from sporeform.core.deferred import Array

@@ -15,12 +15,12 @@ from sporeform.audio._base import (
     Count,
     FullScaleOperation,
     Number,
-    computed,
     from_decibels,
     single,
+    working_type,
 )
+from sporeform.audio._copies import as_floats, computed, scale_runs
 from sporeform.audio._enums import DensityFunction, FadeShape, GainType
-from sporeform.audio._pointwise import as_floats
 from sporeform.core import rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import operation
@@ -163,11 +163,9 @@ class Fade(AudioTensorOperation):
             raise self._error(f"a fade of {longer} samples is longer than the clip, of {length}")
         if not longer:
             return waveform
-        out = as_floats(waveform)
-        out = out.copy() if out is waveform else out
-        rising, falling = self._ramps[out.dtype.char]
-        out[..., : self.fade_in_len] *= rising
-        out[..., length - self.fade_out_len :] *= falling
+        rising, falling = self._ramps[working_type(waveform).char]
+        out = computed(scale_runs, waveform, length, 0, rising)
+        scale_runs(out, out, length, length - self.fade_out_len, falling)
         return out
 
 
@@ -194,7 +192,7 @@ class Dither(AudioTensorOperation):
 
     def _apply(self, waveform: Array, chosen: list[int]) -> Array:
         offset = sum(float(waveform.flat[i]) for i in chosen)
-        out = computed(_pointwise.dither, waveform, offset, not chosen)
+        out = computed(_pointwise.dither, as_floats(waveform), offset, not chosen)
         if self.noise_shaping:
             out[..., 1:] += np.subtract(out[..., :-1], waveform[..., :-1], dtype=out.dtype)
         return out
@@ -235,7 +233,4 @@ class MuLawDecoding(AudioTensorOperation):
     quantization_channels: Channels = 256
 
     def _apply(self, codes: Array) -> Array:
-        src = as_floats(codes)
-        out = np.empty_like(src) if src is codes else src
-        _pointwise.mu_law_decode(src, out, self.quantization_channels - 1)
-        return out
+        return computed(_pointwise.mu_law_decode, codes, self.quantization_channels - 1)

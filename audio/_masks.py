@@ -8,8 +8,8 @@ from sporeform.audio._base import (
     NonNegative,
     Number,
     Size,
-    working_type,
 )
+from sporeform.audio._copies import computed, fill_runs
 from sporeform.core import rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import operation
@@ -43,12 +43,9 @@ class _Mask(AudioTensorOperation):
 
     def _apply(self, spectrogram: Array, mask: list[int]) -> Array:
         axis, start, stop = mask
-        out = spectrogram.astype(working_type(spectrogram), order="C")
-        if axis == _TIME:
-            out[..., start:stop] = self.mask_value
-        else:
-            out[..., start:stop, :] = self.mask_value
-        return out
+        step = 1 if axis == _TIME else spectrogram.shape[-1]
+        run = spectrogram.shape[axis - 3] * step, start * step, (stop - start) * step
+        return computed(fill_runs, spectrogram, *run, self.mask_value)
 
 
 @operation

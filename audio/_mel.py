@@ -1,20 +1,17 @@
-"""Mel spectrograms, their inverse, and cepstra."""
+"""Mel spectrograms and their inverse."""
 
-import dataclasses
-import functools
 from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
 
-from sporeform.audio import _bins, _pointwise
-from sporeform.audio._banks import Bank, cosines, triangles
+from sporeform.audio import _filter_banks
+from sporeform.audio._banks import Bank, triangles
 from sporeform.audio._base import (
     NON_NEGATIVE,
     POSITIVE,
     AudioTensorOperation,
     Count,
-    NonNegative,
     Number,
     OptionalSize,
     PerType,
@@ -22,10 +19,9 @@ from sporeform.audio._base import (
     Size,
     WindowLength,
 )
-from sporeform.audio._enums import BorderType, MelType, NormMode, NormType, WindowType
-from sporeform.audio._features import AmplitudeToDB
-from sporeform.audio._pointwise import as_floats
-from sporeform.audio._spectra import Framed, Spectrogram
+from sporeform.audio._copies import as_floats
+from sporeform.audio._enums import BorderType, MelType, NormType, WindowType
+from sporeform.audio._spectra import Framed
 from sporeform.audio._stft import Spectra
 from sporeform.core import rules
 from sporeform.core.deferred import Array
@@ -34,7 +30,6 @@ from sporeform.core.operation import operation
 TopFrequency = Annotated[float | None, rules.OrNone(POSITIVE)]
 TopFrequencyOrZero = Annotated[float | None, rules.OrNone(NON_NEGATIVE)]
 Options = Annotated[Mapping[str, Any] | None, rules.OrNone(rules.Instance(dict))]
-DctType = Annotated[int, rules.OneOf(2)]
 
 # Frames that can be matched take a few sweeps. The others stop improving long before this.
 _MOST_SWEEPS = 200
@@ -96,7 +91,7 @@ class MelScale(_MelBank):
         if isinstance(value, Spectra):
             return value.through(self._bank) or self._apply(value.array())
         src, out = self._input_and_output(value, "n_stft", self.n_mels)
-        _bins.apply_bank(src, out, self._bank.bands, self._bank.weights[src.dtype])
+        _filter_banks.apply_bank(src, out, self._bank.bands, self._bank.weights[src.dtype])
         return out
 
 
@@ -145,7 +140,7 @@ class InverseMelScale(_MelBank):
     def _apply(self, mels: Array) -> Array:
         src, out = self._input_and_output(mels, "n_mels", self.n_stft)
         limits = min(self.max_iter, _MOST_SWEEPS), self.tolerance_loss, self.tolerance_change
-        _bins.invert_bank(src, out, self._lower, self._weights[src.dtype], *limits)
+        _filter_banks.invert_bank(src, out, self._lower, self._weights[src.dtype], *limits)
         return out[None] if out.ndim == 2 else out
 
 
@@ -191,120 +186,3 @@ class MelSpectrogram(Framed):
         if (length := waveform.shape[-1]) + 2 * self.pad <= self.n_fft // 2:
             raise self._error(f"{length} samples are too few for n_fft {self.n_fft}")
         return Spectra(self._stft, waveform, self.power, self._bank)
-
-
-@functools.cache
-def _named(kind: type, name: str) -> type:
-    """Return a subclass whose errors carry the name of the op that it is a part of."""
-    return type(name, (kind,), {})
-
-
-class _Cepstrum(AudioTensorOperation):
-    """Base of the ops that take the cosine transform of the logarithm of a filter bank's output."""
-
-    # The floor of the decibels is shared by whatever lies on the third axis from the end.
-    _elementwise = False
-    _decibels = AmplitudeToDB()
-    _cosines: Array
-    _fault: str | None
-
-    def _part(self, kind: Any, options: Mapping[str, Any] | None, **fixed: Any) -> Any:
-        """Make the op that `options` describe. As in MindSpore, other keys are ignored."""
-        known = {field.name for field in dataclasses.fields(kind)}
-        given = {name: value for name, value in (options or {}).items() if name in known}
-        return _named(kind, self._name)(**given | fixed)
-
-    def _find_fault(self, part: Framed, name: str, limit: str) -> str | None:
-        """Word what MindSpore refuses only at the first call."""
-        if part.pad_mode is BorderType.EDGE:
-            return "pad_mode cannot be BorderType.EDGE"
-        count, most = getattr(self, name), getattr(part, limit)
-        return f"{name} must be at most {limit}, {most}, got {count}" if count > most else None
-
-    def _cepstrum(self, spectra: Spectra, natural_log: bool) -> Array:
-        if self._fault:
-            raise self._error(self._fault)
-        if natural_log:
-            levels = spectra.array()
-            _pointwise.log_of_sum(levels, levels, 1e-6)
-        else:
-            levels = self._decibels._apply(spectra)
-        with np.errstate(all="ignore"):
-            return (self._cosines @ levels).astype(np.float32, copy=False)
-
-
-@operation
-class MFCC(_Cepstrum):
-    """Turn ``(..., time)`` into mel-frequency cepstra, float32 ``(..., n_mfcc, time)``.
-
-    Args:
-        sample_rate: In Hz.
-        n_mfcc: The number of coefficients, at most that of mel filters.
-        dct_type: Only 2.
-        norm: Whether the cosine transform is orthonormal.
-        log_mels: Whether to take ``ln(x + 1e-6)`` instead of `AmplitudeToDB`'s decibels.
-        melkwargs: Any arguments of `MelSpectrogram` but the sample rate.
-
-    Examples:
-        >>> audio.MFCC(n_mfcc=13, melkwargs={"n_mels": 40})(np.zeros(16000)).shape
-        (13, 81)
-    """
-
-    sample_rate: Size = 16000
-    n_mfcc: Size = 40
-    dct_type: DctType = 2
-    norm: NormMode = NormMode.ORTHO
-    log_mels: bool = False
-    melkwargs: Options = None
-
-    def _prepare(self) -> None:
-        self._mel = self._part(MelSpectrogram, self.melkwargs, sample_rate=self.sample_rate)
-        self._fault = self._find_fault(self._mel, "n_mfcc", "n_mels")
-        self._cosines = cosines(self._name, self.n_mfcc, self._mel.n_mels, self.norm).T.copy()
-
-    def _apply(self, waveform: Array) -> Array:
-        return self._cepstrum(self._mel._apply(waveform), self.log_mels)
-
-
-@operation
-class LFCC(_Cepstrum):
-    """Turn ``(..., time)`` into linear-frequency cepstra, float32 ``(..., n_lfcc, time)``.
-
-    Args:
-        sample_rate: In Hz.
-        n_filter: The number of triangular filters.
-        n_lfcc: The number of coefficients, at most `n_fft`.
-        f_min, f_max: The range that the filters cover, in Hz. By default up to half of the rate.
-        dct_type: Only 2.
-        norm: Whether the cosine transform is orthonormal.
-        log_lf: Whether to take ``ln(x + 1e-6)`` instead of `AmplitudeToDB`'s decibels.
-        speckwargs: Any arguments of `Spectrogram`.
-
-    Examples:
-        >>> audio.LFCC(n_lfcc=13, speckwargs={"n_fft": 512})(np.zeros(16000)).shape
-        (13, 63)
-    """
-
-    sample_rate: Size = 16000
-    n_filter: Size = 128
-    n_lfcc: Size = 40
-    f_min: NonNegative = 0.0
-    f_max: TopFrequencyOrZero = None
-    dct_type: DctType = 2
-    norm: NormMode = NormMode.ORTHO
-    log_lf: bool = False
-    speckwargs: Options = None
-
-    def _prepare(self) -> None:
-        part = self._part(Spectrogram, self.speckwargs)
-        self._stft, self._power = (
-            part._stft,
-            rules.require(self._name, "power", part.power, POSITIVE),
-        )
-        self._fault = self._find_fault(part, "n_lfcc", "n_fft")
-        shape = self._stft.bins, self.f_min, self.f_max, self.n_filter, self.sample_rate
-        self._bank = Bank(triangles(self._name, *shape))
-        self._cosines = cosines(self._name, self.n_lfcc, self.n_filter, self.norm).T.copy()
-
-    def _apply(self, waveform: Array) -> Array:
-        return self._cepstrum(Spectra(self._stft, waveform, self._power, self._bank), self.log_lf)

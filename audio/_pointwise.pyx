@@ -1,16 +1,16 @@
 # sporeform: cpu-variants
-"""Formulas that take one sample, or one complex number, at a time. `out` may be `src`."""
+"""Formulas that take one sample at a time. `out` may be `src`."""
 
 cimport numpy as cnp
 from libc.math cimport M_LN10, M_PI, fabs, log, log1p
 
 from sporeform.audio._buffers cimport data, extent, precision, require, size
 from sporeform.audio._elementary cimport (
-    absolute, angle, clamp, exponential, logarithm, nearest, raised, signed_as, sine_of_turns,
+    absolute, clamp, exponential, logarithm, nearest, raised, signed_as, sine_of_turns,
 )
 from sporeform.audio._simd cimport (
-    at, at_least, at_most, full, get, if_below, lanes, like, load, load_pairs, put,
-    root, round_up, store, store_pairs, truncated_to_int32, vd, vec, vf,
+    at, at_least, at_most, full, get, if_below, lanes, like, load, put, round_up, store,
+    truncated_to_int32, until_aligned, vd, vec, vf,
 )
 
 cnp.import_array()
@@ -84,15 +84,21 @@ cdef void whole_vectors(Settings s, const vec* src, vec* out, Py_ssize_t count) 
             out[i] = raised(src[i], s.a)
 
 
-cdef void samples(Settings s, const vec* src, vec* out, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t whole = count // lanes(src), left = count % lanes(src)
+cdef void part_of_one(Settings s, const vec* src, vec* out, Py_ssize_t count) noexcept nogil:
     cdef vec x, y
-    whole_vectors(s, src, out, whole)
-    if left:
-        x = load(src + whole, left)
-        y = load(out + whole, left)
+    if count:
+        x = load(src, count)
+        y = load(out, count)
         whole_vectors(s, &x, &y, 1)
-        store(out + whole, y, left)
+        store(out, y, count)
+
+
+cdef void samples(Settings s, const vec* src, vec* out, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t head = min(until_aligned(out), count)
+    cdef Py_ssize_t whole = (count - head) // lanes(src), left = (count - head) % lanes(src)
+    part_of_one(s, src, out, head)
+    whole_vectors(s, at(src, head), at(out, head), whole)
+    part_of_one(s, at(src, count - left), at(out, count - left), left)
 
 
 cdef run(Settings s, src, out, int out_kind=-1):
@@ -149,42 +155,6 @@ cdef void dither_rows(
             for i in range(count):
                 put(out, first + i, offset + triangle * (1 - fabs(ramp + i * step)))
             samples(s, at(src, first), at(out, first), count)
-
-
-cdef void polar_parts(
-    const vec* src, vec* norms, vec* angles, Py_ssize_t count, double power
-) noexcept nogil:
-    cdef Py_ssize_t i, left
-    cdef vec re, im
-    for i in range(round_up(count, lanes(src)) // lanes(src)):
-        left = count - i * lanes(src)
-        load_pairs(src + 2 * i, left, &re, &im)
-        if norms:
-            store(norms + i, raised(re * re + im * im, power / 2), left)
-        if angles:
-            store(angles + i, angle(re, im), left)
-
-
-cdef void rephase_bins(
-    const vec* magnitudes, const vec* latest, vec* previous, Py_ssize_t count, double momentum
-) noexcept nogil:
-    cdef Py_ssize_t i, left
-    cdef vec re, im, old_re, old_im, gain, weight = full(latest, momentum)
-    for i in range(round_up(count, lanes(latest)) // lanes(latest)):
-        left = count - i * lanes(latest)
-        load_pairs(latest + 2 * i, left, &re, &im)
-        load_pairs(previous + 2 * i, left, &old_re, &old_im)
-        re = re - old_re * weight
-        im = im - old_im * weight
-        gain = like(re, 1) / (root(re * re + im * im) + like(re, 1e-16))
-        old_re = load(magnitudes + i, left)
-        store_pairs(previous + 2 * i, re * gain * old_re, im * gain * old_re, left)
-
-
-def as_floats(array):
-    """Return a contiguous float64 array for float64, and a float32 one for other numbers."""
-    cdef int flags = cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST
-    return cnp.PyArray_FROMANY(array, precision(array), 0, 0, flags)
 
 
 def scale(src, out, double gain, double limit):
@@ -261,41 +231,17 @@ def decibels(
 
 
 def dither(src, out, double offset, double triangle):
-    """Round to 16 bits, after adding `offset` steps and a triangle as long as each row."""
+    """Round to 16 bits, after adding `offset` steps and a triangle as long as each row.
+
+    Here `out` cannot be `src`.
+    """
     cdef int kind = precision(src)
     cdef Py_ssize_t length = extent(src, 1), rows = size(src) // length
     cdef void* source = data(src, kind, rows * length)
     cdef void* target = data(out, kind, rows * length)
+    require(source != target)
     with nogil:
         if kind == cnp.NPY_FLOAT:
             dither_rows(<vf*>source, <vf*>target, rows, length, offset, triangle)
         else:
             dither_rows(<vd*>source, <vd*>target, rows, length, offset, triangle)
-
-
-def polar(src, norms, angles, double exponent):
-    """Fill whichever of `norms` and `angles` is not None, from complex numbers."""
-    cdef int kind = precision(src)
-    cdef Py_ssize_t count = size(src) // 2
-    cdef void* source = data(src, kind, 2 * count)
-    cdef void* first = NULL if norms is None else data(norms, kind, count)
-    cdef void* second = NULL if angles is None else data(angles, kind, count)
-    with nogil:
-        if kind == cnp.NPY_FLOAT:
-            polar_parts(<vf*>source, <vf*>first, <vf*>second, count, exponent)
-        else:
-            polar_parts(<vd*>source, <vd*>first, <vd*>second, count, exponent)
-
-
-def rephase(magnitudes, latest, previous, double momentum):
-    """Give `magnitudes` the phases of `latest - momentum * previous`, and store in `previous`."""
-    cdef int kind = precision(magnitudes)
-    cdef Py_ssize_t count = size(magnitudes)
-    cdef void* source = data(magnitudes, kind, count)
-    cdef void* new = data(latest, kind, 2 * count)
-    cdef void* old = data(previous, kind, 2 * count)
-    with nogil:
-        if kind == cnp.NPY_FLOAT:
-            rephase_bins(<vf*>source, <vf*>new, <vf*>old, count, momentum)
-        else:
-            rephase_bins(<vd*>source, <vd*>new, <vd*>old, count, momentum)

@@ -1,12 +1,13 @@
 """Read stretches of a waveform as if it had been cast and padded, without copying all of it."""
 
 cimport numpy as cnp
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport int16_t, int32_t
 from libc.string cimport memset
 
 from sporeform.audio._buffers cimport extent, require
 from sporeform.audio._simd cimport (
-    MAX_LANES, at, lanes, put, round_up, sample_bytes, transpose, vec, vf,
+    MAX_LANES, at, lanes, round_up, sample_bytes, transpose, vec, vf,
 )
 
 # In the order of BorderType's members.
@@ -18,6 +19,10 @@ cdef struct Signal:
     const char* data
     Py_ssize_t rows, length, row_bytes, step_bytes, zeros
     int kind, border
+
+# `count` positions that repeat those from `first` on, `step` apart. Outside the row lies silence.
+cdef struct Run:
+    Py_ssize_t first, step, count
 
 ctypedef fused stored:
     int16_t
@@ -37,58 +42,76 @@ cdef inline Signal signal(cnp.ndarray rows, Py_ssize_t zeros, int border) except
     return s
 
 
-cdef inline Py_ssize_t folded(Py_ssize_t i, Py_ssize_t length, int border) noexcept nogil:
-    """The position that `i` repeats, or -1 for silence."""
-    if 0 <= i < length:
-        return i
+cdef inline Run folded(Py_ssize_t i, Py_ssize_t length, int border) noexcept nogil:
+    """What a row holds from position `i` on, which may lie beyond either end."""
     if border == CONSTANT:
-        return -1
+        return Run(i, 1, PY_SSIZE_T_MAX)
+    if 0 <= i < length:
+        return Run(i, 1, length - i)
     if border == EDGE or length == 1:
-        return 0 if i < 0 else length - 1
+        return Run(0, 0, -i) if i < 0 else Run(length - 1, 0, PY_SSIZE_T_MAX)
     cdef Py_ssize_t repeat = border == SYMMETRIC, period = 2 * (length - 1 + repeat)
-    if i < 0:
-        i = -i - repeat
-    if i >= period:
-        i %= period
-    return i if i < length else period - repeat - i
+    i %= period
+    i += period if i < 0 else 0
+    return Run(i, 1, length - i) if i < length else Run(period - repeat - i, -1, period - i)
+
+
+cdef inline void gather(
+    const stored* src, Py_ssize_t step, vec* out, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        if vec is vf:
+            (<float*>out)[i] = <float>src[i * step]
+        else:
+            (<double*>out)[i] = src[i * step]
 
 
 cdef inline void cast(
     const stored* src, Py_ssize_t step_bytes, vec* out, Py_ssize_t count
 ) noexcept nogil:
-    cdef Py_ssize_t i, step = step_bytes // <Py_ssize_t>sizeof(stored)
-    for i in range(count):
-        put(out, i, src[i * step])
-
-
-cdef inline void copy(const Signal* s, const char* src, vec* out, Py_ssize_t count) noexcept nogil:
-    if vec is not vf:
-        cast(<const double*>src, s.step_bytes, out, count if s.kind == cnp.NPY_DOUBLE else 0)
-    elif s.kind == cnp.NPY_INT16:
-        cast(<const int16_t*>src, s.step_bytes, out, count)
-    elif s.kind == cnp.NPY_INT32:
-        cast(<const int32_t*>src, s.step_bytes, out, count)
+    cdef Py_ssize_t step = step_bytes // <Py_ssize_t>sizeof(stored)
+    # Constants let the compiler use vectors: for mono, for stereo and for a reflection.
+    if step == 1:
+        gather(src, 1, out, count)
+    elif step == 2:
+        gather(src, 2, out, count)
+    elif step == -1:
+        gather(src, -1, out, count)
     else:
-        cast(<const float*>src, s.step_bytes, out, count)
+        gather(src, step, out, count)
+
+
+cdef inline void copy(
+    int kind, const char* src, Py_ssize_t step_bytes, vec* out, Py_ssize_t count
+) noexcept nogil:
+    if vec is not vf:
+        cast(<const double*>src, step_bytes, out, count if kind == cnp.NPY_DOUBLE else 0)
+    elif kind == cnp.NPY_INT16:
+        cast(<const int16_t*>src, step_bytes, out, count)
+    elif kind == cnp.NPY_INT32:
+        cast(<const int32_t*>src, step_bytes, out, count)
+    else:
+        cast(<const float*>src, step_bytes, out, count)
 
 
 cdef inline void assemble(
     const Signal* s, const char* row, Py_ssize_t start, Py_ssize_t count, vec* out
 ) noexcept nogil:
-    cdef Py_ssize_t i = 0, j
-    cdef Py_ssize_t first = min(max(-start, 0), count)
-    cdef Py_ssize_t last = min(max(s.length - start, first), count)
-    memset(out, 0, first * sample_bytes(out))
-    copy(s, row + (start + first) * s.step_bytes, at(out, first), last - first)
-    memset(at(out, last), 0, (count - last) * sample_bytes(out))
-    while s.border != CONSTANT and i < count:
-        if first <= i < last:
-            i = last
-            continue
-        j = folded(start + i + s.zeros, s.length + 2 * s.zeros, s.border) - s.zeros
-        if 0 <= j < s.length:
-            copy(s, row + j * s.step_bytes, at(out, i), 1)
-        i += 1
+    cdef Py_ssize_t first, ahead, taken
+    cdef Run run
+    while count > 0:
+        run = folded(start + s.zeros, s.length + 2 * s.zeros, s.border)
+        first, taken = run.first - s.zeros, min(run.count, count)
+        # Seen in the run's direction, the samples lie from 0 to `length`.
+        ahead = first if run.step >= 0 else s.length - 1 - first
+        if run.step and ahead < s.length:
+            taken = min(taken, -ahead if ahead < 0 else s.length - ahead)
+        if 0 <= first < s.length:
+            copy(s.kind, row + first * s.step_bytes, run.step * s.step_bytes, out, taken)
+        else:
+            memset(out, 0, taken * sample_bytes(out))
+        start, count, out = start + taken, count - taken, at(out, taken)
 
 
 cdef inline vec* stretch(

@@ -153,6 +153,11 @@ cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t unit) noexcept nogi
     return (count + unit - 1) // unit * unit
 
 
+cdef inline Py_ssize_t until_aligned(const vec* p) noexcept nogil:
+    """The samples before the next aligned vector. One that straddles two lines costs double."""
+    return <Py_ssize_t>(-<size_t>p % VECTOR_BYTES) // sample_bytes(p)
+
+
 cdef inline vec* at(const vec* p, Py_ssize_t i) noexcept nogil:
     return <vec*>(<char*>p + i * (4 if vec is vf else 8))
 

@@ -1,153 +1,94 @@
 # sporeform: cpu-variants
-"""Sums over windows that slide along a signal: deltas, correlation, medians and means."""
+"""Sums over windows that slide along a signal: deltas and means."""
 
 cimport numpy as cnp
 from libc.math cimport INFINITY, sqrt
-from libc.stdint cimport int32_t, int64_t
-from libc.string cimport memset
 
 from sporeform.audio._buffers cimport aligned, data, extent, precision, require, scratch, size
-from sporeform.audio._signal cimport CONSTANT, Signal, load_frames, signal, stretch
+from sporeform.audio._signal cimport folded
 from sporeform.audio._simd cimport (
-    MAX_LANES, at, flush_denormals, full, get, if_below, lanes, real, restore, root, round_up,
-    store, vd, vec, vf,
+    at, full, lanes, load, prefetch, real, round_up, store, until_aligned, vd, vec, vf,
 )
 
 cnp.import_array()
 
 cdef enum:
-    BLOCK = 2048
+    BLOCK = 4096
+    # How many vectors ahead to ask for memory.
+    AHEAD = 48
 
 
-cdef void delta_rows(const Signal* src, vec* out, Py_ssize_t reach, vec* spare) noexcept nogil:
-    cdef Py_ssize_t row, block, count, i, k, width = lanes(out)
-    cdef vec total, scale = full(out, 3.0 / (reach * (reach + 1.0) * (2 * reach + 1)))
-    cdef const vec* x
-    for row in range(src.rows):
-        for block in range(round_up(src.length, BLOCK) // BLOCK):
-            count = min(BLOCK, src.length - block * BLOCK)
-            x = stretch(src, row, block * BLOCK - reach, round_up(count, width) + 2 * reach, spare)
-            x = at(x, reach)
-            for i in range(round_up(count, width) // width):
-                total = at(x, 1)[i] - at(x, -1)[i]
-                for k in range(2, reach + 1):
-                    total = total + (at(x, k)[i] - at(x, -k)[i]) * full(out, k)
-                store(out + i, total * scale, count - i * width)
-            out = at(out, count)
+cdef struct Fit:
+    Py_ssize_t length, reach
+    int border
+    double scale
+
+
+cdef inline void slopes(Fit f, const vec* x, vec* out, Py_ssize_t count) noexcept nogil:
+    """Up to four vectors of slopes."""
+    cdef vec[4] sums
+    cdef vec one = full(x, 1), weight = one
+    cdef Py_ssize_t j, k, left
+    for j in range(4):
+        left = count - j * lanes(x)
+        sums[j] = load(at(x, 1) + j, left) - load(at(x, -1) + j, left)
+    for k in range(2, f.reach + 1):
+        weight = weight + one
+        for j in range(4):
+            left = count - j * lanes(x)
+            sums[j] = sums[j] + (load(at(x, k) + j, left) - load(at(x, -k) + j, left)) * weight
+    for j in range(4):
+        store(out + j, sums[j] * full(x, f.scale), count - j * lanes(x))
+
+
+cdef void inner_slopes(Fit f, const vec* src, vec* out, Py_ssize_t count) noexcept nogil:
+    """Treat rows as one line, which is right everywhere but near their ends."""
+    cdef Py_ssize_t i = f.reach, j, step = 4 * lanes(src)
+    cdef Py_ssize_t head = until_aligned(at(out, i))
+    slopes(f, at(src, i), at(out, i), min(head, count - f.reach - i))
+    i += head
+    while i + step <= count - f.reach:
+        for j in range(AHEAD, AHEAD + 4):
+            prefetch(at(src, i) + j)
+        slopes(f, at(src, i), at(out, i), step)
+        i += step
+    slopes(f, at(src, i), at(out, i), count - f.reach - i)
+
+
+cdef void end_slopes(Fit f, const real* src, real* out, Py_ssize_t rows) noexcept nogil:
+    cdef Py_ssize_t t = 0, k, row, first, after, before
+    cdef real rise, weight, gain
+    while t < f.length:
+        for k in range(1, f.reach + 1):
+            after = folded(t + k, f.length, f.border).first
+            before = folded(t - k, f.length, f.border).first
+            weight, gain = k, <real>f.scale if k == f.reach else 1
+            for row in range(rows):
+                first = row * f.length
+                rise = src[first + after] if after < f.length else 0
+                rise -= src[first + before] if before >= 0 else 0
+                out[first + t] = (rise if k == 1 else out[first + t] + rise * weight) * gain
+        t = max(t + 1, f.length - f.reach) if t + 1 == f.reach else t + 1
 
 
 def deltas(src, out, Py_ssize_t reach, int border):
     """The slope of the line that best fits `reach` samples on each side."""
-    cdef Signal rows = signal(src, 0, border)
     cdef int kind = precision(src)
-    cdef void* target = data(out, kind, rows.rows * rows.length)
-    require(0 < reach < 1 << 30)
-    memory = scratch((BLOCK + 2 * reach) // 8 + 1)
-    cdef void* spare = aligned(memory)
+    cdef Py_ssize_t first = 0, count, total = size(src), length = extent(src, 1)
+    cdef void* x = data(src, kind, total)
+    cdef void* y = data(out, kind, total)
+    require(0 < reach < 1 << 24 and x != y)
+    cdef Fit f = Fit(length, reach, border, 3.0 / (reach * (reach + 1.0) * (2 * reach + 1)))
     with nogil:
-        if kind == cnp.NPY_FLOAT:
-            delta_rows(&rows, <vf*>target, reach, <vf*>spare)
-        else:
-            delta_rows(&rows, <vd*>target, reach, <vd*>spare)
-
-
-cdef inline vec dot(const vec* a, const vec* b, Py_ssize_t count) noexcept nogil:
-    cdef vec[4] sums
-    cdef Py_ssize_t i, j
-    for j in range(4):
-        sums[j] = full(a, 0)
-    for i in range(count // 4):
-        for j in range(4):
-            sums[j] = sums[j] + a[4 * i + j] * b[4 * i + j]
-    for i in range(count // 4 * 4, count):
-        sums[0] = sums[0] + a[i] * b[i]
-    return (sums[0] + sums[1]) + (sums[2] + sums[3])
-
-
-cdef inline vec softened_energy(const vec* x, Py_ssize_t count) noexcept nogil:
-    cdef vec norm = root(dot(x, x, count)) + full(x, 1e-9)
-    return norm * norm
-
-
-cdef vec best_lag(
-    const vec* x, Py_ssize_t frame, Py_ssize_t shortest, Py_ssize_t longest
-) noexcept nogil:
-    cdef vec best = full(x, -INFINITY), lag = full(x, shortest), early = best, early_lag = lag
-    cdef vec score, energy = softened_energy(x, frame)
-    cdef Py_ssize_t k
-    for k in range(shortest, longest + 1):
-        score = dot(x, x + k, frame) / energy / softened_energy(x + k, frame)
-        lag = if_below(best, score, full(x, k), lag)
-        best = if_below(best, score, score, best)
-        if k == longest // 2:
-            early = best
-            early_lag = lag
-    # Multiples of the period match too, so prefer a short lag that is nearly as good.
-    return if_below(best * full(x, 0.99), early, early_lag, lag)
-
-
-cdef void lag_rows(
-    const Signal* src, int32_t* out, Py_ssize_t frames, Py_ssize_t frame, Py_ssize_t shortest,
-    Py_ssize_t longest, vec* work,
-) noexcept nogil:
-    cdef Py_ssize_t tile, first, lane, width = lanes(work), span = frame + longest
-    cdef vec lags
-    cdef unsigned mode = flush_denormals()
-    for tile in range(round_up(src.rows * frames, width) // width):
-        first = tile * width
-        load_frames(src, first, frames, 0, frame, span, work, work + round_up(span, MAX_LANES))
-        lags = best_lag(work, frame, shortest, longest)
-        for lane in range(min(width, src.rows * frames - first)):
-            out[first + lane] = <int32_t>get(&lags, lane)
-    restore(mode)
-
-
-def best_lags(src, out, Py_ssize_t frame, Py_ssize_t shortest, Py_ssize_t longest):
-    """For each frame, find the lag with the highest normalised cross-correlation."""
-    cdef Signal rows = signal(src, 0, CONSTANT)
-    cdef Py_ssize_t frames = extent(out, 1)
-    cdef int32_t* target = <int32_t*>data(out, cnp.NPY_INT32, rows.rows * frames)
-    require(0 < frame < 1 << 30 and 0 <= shortest <= longest < 1 << 24)
-    memory = scratch(2 * round_up(frame + longest, MAX_LANES))
-    cdef void* work = aligned(memory)
-    with nogil:
-        if rows.kind == cnp.NPY_DOUBLE:
-            lag_rows(&rows, target, frames, frame, shortest, longest, <vd*>work)
-        else:
-            lag_rows(&rows, target, frames, frame, shortest, longest, <vf*>work)
-
-
-def running_median(src, out, Py_ssize_t window, Py_ssize_t largest):
-    """Lower medians of integers up to `largest`, with the first repeated for half a window."""
-    cdef Py_ssize_t length = extent(src, 1), rows = size(src) // length, count = extent(out, 1)
-    cdef Py_ssize_t row, i, value, median, below, lead = (window - 1) // 2
-    cdef const int32_t* x = <const int32_t*>data(src, cnp.NPY_INT32, rows * length)
-    cdef int32_t* y = <int32_t*>data(out, cnp.NPY_INT32, rows * count)
-    require(window > 0 and count == length + lead - window + 1 and 0 <= largest < 1 << 24)
-    for i in range(rows * length):
-        require(0 <= x[i] <= largest)
-    memory = scratch(largest // 8 + 1)
-    cdef int64_t* tally = <int64_t*>aligned(memory)
-    with nogil:
-        for row in range(rows):
-            memset(tally, 0, (largest + 1) * sizeof(int64_t))
-            median = below = 0
-            for i in range(length + lead):
-                value = x[row * length + max(i - lead, 0)]
-                tally[value] += 1
-                below += value < median
-                if i + 1 < window:
-                    continue
-                while below > lead:
-                    median -= 1
-                    below -= tally[median]
-                while below + tally[median] <= lead:
-                    below += tally[median]
-                    median += 1
-                y[row * count + i + 1 - window] = <int32_t>median
-                value = x[row * length + max(i + 1 - window - lead, 0)]
-                tally[value] -= 1
-                below -= value < median
+        while first < total:
+            count = min(round_up(BLOCK, length), total - first)
+            if kind == cnp.NPY_FLOAT:
+                inner_slopes(f, at(<vf*>x, first), at(<vf*>y, first), count)
+                end_slopes(f, <float*>x + first, <float*>y + first, count // length)
+            else:
+                inner_slopes(f, at(<vd*>x, first), at(<vd*>y, first), count)
+                end_slopes(f, <double*>x + first, <double*>y + first, count // length)
+            first += count
 
 
 # Sums of each feature, and of its square, measured from an origin that keeps them small.
@@ -217,7 +158,7 @@ def normalise(src, out, Py_ssize_t length, Py_ssize_t shortest, bint centred, bi
     cdef void* source = data(src, kind, size(src))
     cdef void* target = data(out, kind, size(src))
     cdef Window w = Window(length, shortest, centred)
-    require(length >= centred and shortest >= 0)
+    require(length >= centred and shortest >= 0 and source != target)
     cdef Py_ssize_t room = round_up(n, 8)
     memory = scratch(3 * room // 8)
     cdef double* work = <double*>aligned(memory)

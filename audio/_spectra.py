@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from sporeform.audio import _pointwise
+from sporeform.audio import _phases, _pointwise
 from sporeform.audio._banks import Bank
 from sporeform.audio._base import (
     AudioTensorOperation,
@@ -15,15 +15,18 @@ from sporeform.audio._base import (
     OptionalSize,
     Positive,
     WindowLength,
-    computed,
     single,
 )
+from sporeform.audio._copies import as_floats, computed
 from sporeform.audio._enums import BorderType, WindowType
 from sporeform.audio._stft import Spectra, Stft
 from sporeform.core import limits
 from sporeform.core.deferred import Array
 from sporeform.core.operation import operation
 from sporeform.core.streams import Stream
+
+# Griffin-Lim refines short clips together, as long as they stay in the cache.
+_BINS_AT_ONCE = 2**15
 
 
 class Framed(AudioTensorOperation):
@@ -162,7 +165,7 @@ class InverseSpectrogram(Framed, ComplexOperation):
         wanted = self._stft.bins if self.onesided else self.n_fft
         if bins.shape[-3] != wanted:
             raise self._error(f"n_fft {self.n_fft} needs {wanted} bins, got shape {bins.shape}")
-        return self._stft.invert(bins, self.length, self.pad if self.length else 0)
+        return self._stft.invert(as_floats(bins), self.length, self.pad if self.length else 0)
 
 
 @operation
@@ -216,8 +219,9 @@ class GriffinLim(AudioTensorOperation):
         if (lowest := spectrogram.min()) < 0:
             raise self._error(f"magnitudes cannot be negative, got {lowest}; are they decibels?")
         generator = None if seed is None else np.random.default_rng(seed)
-        clips = [self._recover(clip, generator) for clip in spectrogram.reshape(-1, bins, frames)]
-        return np.stack(clips).reshape(*leading, -1)
+        clips, step = spectrogram.reshape(-1, bins, frames), _BINS_AT_ONCE // (bins * frames) + 1
+        parts = [self._recover(clips[i : i + step], generator) for i in range(0, len(clips), step)]
+        return np.concatenate(parts).reshape(*leading, -1)
 
     def _recover(self, spectrogram: Array, generator: "np.random.Generator | None") -> Array:
         stft = self._stft
@@ -231,10 +235,10 @@ class GriffinLim(AudioTensorOperation):
             for part in np.moveaxis(bins, -1, 0):
                 part *= magnitudes
         # A length that gives other frames than the input's only cuts or fills out the result.
-        frames = magnitudes.shape[1]
+        frames = magnitudes.shape[-1]
         length = self.length if self.length and stft.count_frames(self.length) == frames else None
         for _ in range(self.n_iter):
             stft.analyse(stft.invert(bins, length), bins, 0)
-            _pointwise.rephase(magnitudes, bins, previous, self._inertia)
+            _phases.rephase(magnitudes, bins, previous, self._inertia)
             bins, previous = previous, bins
         return stft.invert(bins, self.length)

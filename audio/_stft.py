@@ -115,9 +115,11 @@ class Stft:
             raise RuntimeError(f"{self.owner}: {length} samples are too few for n_fft {self.n_fft}")
         return spare // self.hop + 1
 
-    def analyse(self, waveform: Array, out: Array, power: float, bank: Bank | None = None) -> None:
-        """Fill all the frames and bins that `out` has. Power 0 gives complex bins."""
-        start, transform = -self.pad - self.margin, self.transforms[out.dtype]
+    def analyse(
+        self, waveform: Array, out: Array, power: float, bank: Bank | None = None, first: int = 0
+    ) -> None:
+        """Fill all the bins and frames of `out`, from frame `first` on. Power 0 is complex."""
+        start, transform = first * self.hop - self.pad - self.margin, self.transforms[out.dtype]
         bands = () if bank is None else (bank.bands, bank.weights[out.dtype])
         transform.analyse(as_rows(waveform), out, start, self.pad, self.border, power, *bands)
 
@@ -164,4 +166,10 @@ class Spectra(Deferred):
     def array(self) -> Array:
         out = np.empty(*self.layout())
         self.write(out)
+        return out
+
+    def frames(self, first: int, count: int) -> Array:
+        """Compute only some frames of real spectra. They may run past the end."""
+        out = np.empty((*self.shape[:-1], count), working_type(self.waveform))
+        self.stft.analyse(self.waveform, out, self.power, self.bank, first)
         return out

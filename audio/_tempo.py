@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from sporeform.audio import _bins
+from sporeform.audio import _phases
 from sporeform.audio._base import (
     AudioTensorOperation,
     ComplexOperation,
@@ -14,6 +14,7 @@ from sporeform.audio._base import (
     WindowLength,
     working_type,
 )
+from sporeform.audio._copies import as_floats
 from sporeform.audio._enums import WindowType
 from sporeform.audio._resampling import Resampler
 from sporeform.audio._stft import Spectra, Stft
@@ -29,12 +30,13 @@ _SPEED = rules.Real(2.0**-_MOST_OCTAVES)
 
 def _stretched(owner: str, bins: Array, rate: float) -> Array:
     """Play complex bins `rate` times as fast."""
+    bins = as_floats(bins)
     if rate == 1:
         return bins
     # MindSpore counts and places the frames in float32.
     frames = math.ceil(np.float32(bins.shape[-2]) / np.float32(rate))
     out = np.empty(limits.bounded(owner, (*bins.shape[:-2], frames, 2)), bins.dtype)
-    _bins.stretch(bins, out, rate)
+    _phases.stretch(bins, out, rate)
     return out
 
 
@@ -83,10 +85,10 @@ class PhaseVocoder(ComplexOperation):
     _axes = ("freq", "time", "2")
 
     def _apply(self, bins: Array) -> Array:
-        advance = self.phase_advance
-        if advance.shape != (bins.shape[-3], 1) or working_type(advance) != bins.dtype:
+        advance, dtype = self.phase_advance, working_type(bins)
+        if advance.shape != (bins.shape[-3], 1) or working_type(advance) != dtype:
             raise self._error(
-                f"phase_advance must be ({bins.shape[-3]}, 1) of {bins.dtype} for this input, "
+                f"phase_advance must be ({bins.shape[-3]}, 1) of {dtype} for this input, "
                 f"got {advance.shape} of {advance.dtype}"
             )
         return _stretched(self._name, bins, self.rate)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from sporeform.audio import _bins, _sliding
+from sporeform.audio import _detectors
 from sporeform.audio._banks import Bank
 from sporeform.audio._base import (
     FLOAT32,
@@ -77,10 +77,10 @@ class DetectPitchFrequency(FloatOperation):
             np.empty((*leading, count), np.int32),
         )
         if count:
-            _sliding.best_lags(
+            _detectors.best_lags(
                 as_rows(waveform), lags, self._frame, self._shortest + 1, self._longest
             )
-            _sliding.running_median(lags, medians, self.win_length, self._longest)
+            _detectors.running_median(lags, medians, self.win_length, self._longest)
         return np.divide(self.sample_rate, medians, dtype=np.float32)
 
 
@@ -186,7 +186,7 @@ class Vad(AudioTensorOperation):
             spectra = np.empty((len(rows), self._spectrum.bins, count), working_type(rows))
             self._spectrum.analyse(rows[:, done * self._period :], spectra, 1)
             cleaned = np.zeros((len(rows), count, self._cepstrum.n_fft), FLOAT32)
-            _bins.subtract_noise(
+            _detectors.subtract_noise(
                 spectra.astype(FLOAT32, copy=False),
                 cleaned,
                 state,

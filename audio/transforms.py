@@ -14,6 +14,7 @@ from sporeform.audio._biquads import (
     RiaaBiquad,
     TrebleBiquad,
 )
+from sporeform.audio._cepstra import LFCC, MFCC
 from sporeform.audio._effects import Flanger, Overdrive, Phaser
 from sporeform.audio._enums import (
     BorderType,
@@ -50,7 +51,7 @@ from sporeform.audio._levels import (
     Vol,
 )
 from sporeform.audio._masks import FrequencyMasking, MaskAlongAxis, MaskAlongAxisIID, TimeMasking
-from sporeform.audio._mel import LFCC, MFCC, InverseMelScale, MelScale, MelSpectrogram
+from sporeform.audio._mel import InverseMelScale, MelScale, MelSpectrogram
 from sporeform.audio._resampling import Resample
 from sporeform.audio._spectra import GriffinLim, InverseSpectrogram, SpectralCentroid, Spectrogram
 from sporeform.audio._tempo import PhaseVocoder, PitchShift, TimeStretch

@@ -47,7 +47,8 @@ def test_layout_and_byte_order_do_not_matter(name):
     unaligned = np.frombuffer(b"0" + x.tobytes(), x.dtype, offset=1).reshape(x.shape)
     backwards = x[::-1, ::-1].copy()[::-1, ::-1]
     for view in (np.asfortranarray(x), backwards, unaligned, x.astype(">f4")):
-        assert_same(op(view), op(x))
+        assert_same(result := op(view), op(x))
+        assert all(part.flags.c_contiguous for part in result)
 
 
 def test_input_is_neither_changed_nor_returned(name):
@@ -271,6 +272,11 @@ for case in [*cases.CASES, cases.case("InverseMelScale", 300, 201, form="power")
     x = cases.given(case.form, "speech")
     for dtype in {x.dtype.char, "d"}:
         print(case.op, dtype, zlib.crc32(np.asarray(case.build(audio)(x.astype(dtype))).tobytes()))
+for rows, columns in [(2, 37), (3, 5), (37, 131)]:
+    for dtype in "hfd":
+        x = np.arange(rows * columns).astype(dtype).reshape(columns, rows)
+        for op in audio.Fade(2, 1), audio.ComputeDeltas(), audio.TimeMasking(False, 1, 1):
+            print(op, x.shape, dtype, zlib.crc32(op(x).tobytes() + op(x.T).tobytes()))
 """
 
 

@@ -61,10 +61,10 @@ def test_nan_decibels_stay_where_they_are():
     )
 
 
-@pytest.mark.parametrize("length", [1, 3, 16, 4500])
+@pytest.mark.parametrize("length", [1, 3, 8, 9, 16, 83, 4500])
 @pytest.mark.parametrize("border", audio.BorderType)
 def test_deltas_pad_as_numpy_does(border, length):
-    x = NOISE.reshape(2, -1)[:, :length]
+    x = np.resize(NOISE, (min(NOISE.size // length, 300), length))
     expected = [np.correlate(np.pad(row, 4, border.value), np.arange(-4, 5)) / 60 for row in x]
     np.testing.assert_allclose(audio.ComputeDeltas(9, border)(x), expected, atol=1e-14)
 

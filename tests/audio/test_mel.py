@@ -68,23 +68,6 @@ def test_fused_decibels_need_no_memory_beyond_their_output(working_memory):
     assert working_memory(transforms.Compose(CHAINS[0]), np.ones(2_000_000, np.float32)) < 1e6
 
 
-def test_empty_filters_are_logged(caplog):
-    audio.MelScale()
-    assert "MelScale: 4 of 128 filters are all zero" in caplog.text
-
-
-def test_cepstrum_of_silence():
-    first = audio.MFCC()(np.zeros(16000, np.float32))[0]
-    np.testing.assert_allclose(first, -1131.37, atol=0.01)
-
-
-def test_partial_options_are_filled_in_and_not_changed():
-    options = {"n_mels": 40, "n_fft": 512}
-    assert audio.MFCC(melkwargs=options)(SPEECH).shape == (2, 40, 79)
-    assert audio.LFCC(speckwargs=options)(SPEECH).shape == (2, 40, 79)
-    assert options == {"n_mels": 40, "n_fft": 512}
-
-
 @pytest.mark.parametrize("norm", audio.NormType)
 @pytest.mark.parametrize("level", [1e-12, 1, 1e12])
 @pytest.mark.parametrize(("n_fft", "n_mels"), [(400, 128), (400, 40), (2048, 20), (1024, 80)])
@@ -106,3 +89,10 @@ def test_inverse_mel_scale_finds_the_closest_fit_when_none_is_exact():
     assert bins.shape == (1, 101, 1)
     best = nnls(matrix.astype(float), mels[:, 0])[1]
     assert np.linalg.norm(matrix @ bins[0] - mels) == pytest.approx(best, rel=1e-3)
+
+
+@pytest.mark.parametrize("frames", [1, 5, 19])
+def test_inverse_mel_scale_solves_short_clips_together_as_it_does_each(frames):
+    mels = np.random.default_rng(0).random((7, 23, frames), np.float32)
+    op = audio.InverseMelScale(101, 23)
+    np.testing.assert_array_equal(op(mels), np.concatenate([op(clip) for clip in mels]))

@@ -10,16 +10,4 @@ def invert_bank(
     enough: float,
     least_gain: float,
 ) -> None: ...
-def stretch(src: Array, out: Array, rate: float) -> None: ...
-def subtract_noise(
-    src: Array,
-    out: Array,
-    state: Array,
-    first_bin: int,
-    elapsed: int,
-    boot: int,
-    smoothing: float,
-    rise: float,
-    fall: float,
-    amount: float,
-) -> None: ...
+def fill_cosines(out: Array, first_gain: float, gain: float) -> None: ...

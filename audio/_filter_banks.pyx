@@ -1,15 +1,17 @@
 # sporeform: cpu-variants
-"""Loops over the bins of a spectrogram: filter banks, the phase vocoder and noise tracking."""
+"""Apply a filter bank to a spectrogram, undo one, and make the cosine transform's matrix."""
 
 cimport numpy as cnp
+from libc.math cimport M_PI, cos, sin
 from libc.stdint cimport int32_t
+from libc.string cimport memset
 
 from sporeform.audio._bands cimport Bank, bank_of, weigh
 from sporeform.audio._buffers cimport aligned, data, extent, precision, require, scratch, size
-from sporeform.audio._elementary cimport absolute, signed_as, tiny
+from sporeform.audio._elementary cimport absolute, tiny
 from sporeform.audio._simd cimport (
-    at, at_least, flush_denormals, full, get, if_below, lanes, load, prefetch, real, restore, root,
-    round_up, spread, store, vd, vec, vf,
+    at, at_least, flush_denormals, full, get, if_below, lanes, load, prefetch, restore, round_up,
+    spread, store, vd, vec, vf,
 )
 
 cnp.import_array()
@@ -129,26 +131,46 @@ cdef void solve(const Triangles* t, const vec* goal, vec* x, vec* error) noexcep
                 error[t.lower[k] + 1] = error[t.lower[k] + 1] - step * spread(w, 4 * k + 1)
 
 
+cdef void exchange(
+    vec* clips, Py_ssize_t rows, Py_ssize_t frames, Py_ssize_t first, Py_ssize_t last, vec* tile,
+    bint inward,
+) noexcept nogil:
+    """Copy frames `first` to `last`, counted across clips, into the lanes of `tile` or back."""
+    cdef Py_ssize_t k, count, frame = first
+    cdef vec* x
+    while frame < last:
+        count = min(last - frame, frames - frame % frames)
+        x = at(clips, frame // frames * rows * frames + frame % frames)
+        for k in range(rows):
+            prefetch(x + 2)
+            if inward:
+                store(at(tile + k, frame - first), load(x, count), count)
+            else:
+                store(x, load(at(tile + k, frame - first), count), count)
+            x = at(x, frames)
+        frame += count
+
+
 cdef void solve_clips(
-    const Triangles* t, const vec* src, vec* out, Py_ssize_t clips, Py_ssize_t frames, vec* goal
+    const Triangles* t, vec* src, vec* out, Py_ssize_t clips, Py_ssize_t frames, vec* goal
 ) noexcept nogil:
     cdef vec* x = goal + t.filters
     cdef vec peak
-    cdef Py_ssize_t clip, tile, first, k, width = lanes(src)
+    cdef Py_ssize_t tile, first, last, k, width = lanes(src)
     cdef unsigned mode = flush_denormals()
-    for clip in range(clips):
-        for tile in range(round_up(frames, width) // width):
-            first = tile * width
-            peak = tiny(full(src, 0))
-            for k in range(t.filters):
-                goal[k] = load(at(src, (clip * t.filters + k) * frames + first), frames - first)
-                peak = at_least(peak, absolute(goal[k]))
-            for k in range(t.filters):
-                goal[k] = goal[k] / peak
-            solve(t, goal, x, x + t.bins)
-            for k in range(t.bins):
-                prefetch(at(out, (clip * t.bins + k) * frames + first) + 2)
-                store(at(out, (clip * t.bins + k) * frames + first), x[k] * peak, frames - first)
+    for tile in range(round_up(clips * frames, width) // width):
+        first, last = tile * width, min((tile + 1) * width, clips * frames)
+        memset(goal, 0, t.filters * sizeof(vec))
+        exchange(src, t.filters, frames, first, last, goal, True)
+        peak = tiny(full(src, 0))
+        for k in range(t.filters):
+            peak = at_least(peak, absolute(goal[k]))
+        for k in range(t.filters):
+            goal[k] = goal[k] / peak
+        solve(t, goal, x, x + t.bins)
+        for k in range(t.bins):
+            x[k] = x[k] * peak
+        exchange(out, t.bins, frames, first, last, x, False)
     restore(mode)
 
 
@@ -177,100 +199,15 @@ def invert_bank(src, out, lower, weights, Py_ssize_t sweeps, double enough, doub
             solve_clips(&t, <vd*>source, <vd*>target, clips, frames, <vd*>work)
 
 
-cdef void stretch_bin(
-    const real* src, real* out, Py_ssize_t frames, Py_ssize_t count, float rate, double* work
-) noexcept nogil:
-    """Stretch one bin's frames.
-
-    The vocoder adds up wrapped differences of phase. Whole turns do not matter, so multiplying unit
-    numbers does the same with no trigonometry, and the expected advance cancels out.
-    """
-    cdef Py_ssize_t t, i, room = round_up(frames + 2, 8)
-    cdef double* norms = work
-    cdef double* cosines = work + room
-    cdef double* sines = work + 2 * room
-    cdef double re, im, turn_re, turn_im, fraction, norm
-    cdef vd x, y, length, zero = full(<vd*>work, 0), one = full(<vd*>work, 1)
-    cdef float position
-    for t in range(frames):
-        cosines[t], sines[t] = src[2 * t], src[2 * t + 1]
-    for t in range(frames, room):
-        cosines[t] = sines[t] = 0
-    for i in range(room // lanes(&x)):
-        x = (<vd*>cosines)[i]
-        y = (<vd*>sines)[i]
-        (<vd*>norms)[i] = length = root(x * x + y * y)
-        length = one / length
-        (<vd*>cosines)[i] = if_below(zero, (<vd*>norms)[i], x * length, signed_as(one, x))
-        (<vd*>sines)[i] = if_below(zero, (<vd*>norms)[i], y * length, zero)
-    re, im = cosines[0], sines[0]
-    for t in range(count):
-        position = t * rate
-        i = min(<Py_ssize_t>position, frames)
-        fraction = position - i
-        norm = fraction * norms[i + 1] + (1 - fraction) * norms[i]
-        out[2 * t], out[2 * t + 1] = <real>(norm * re), <real>(norm * im)
-        turn_re = cosines[i + 1] * cosines[i] + sines[i + 1] * sines[i]
-        turn_im = sines[i + 1] * cosines[i] - cosines[i + 1] * sines[i]
-        re, im = re * turn_re - im * turn_im, re * turn_im + im * turn_re
-
-
-def stretch(src, out, float rate):
-    """The phase vocoder: frame t of `out` is taken from position `t * rate` of `src`."""
-    cdef int kind = precision(src)
-    cdef Py_ssize_t k, frames = extent(src, 2), count = extent(out, 2)
-    cdef Py_ssize_t bins = size(src) // (2 * frames), m = 2 * frames, n = 2 * count
-    cdef void* x = data(src, kind, bins * m)
-    cdef void* y = data(out, kind, bins * n)
-    require(0 < rate * count < 2.0**62)
-    memory = scratch(3 * (frames // 8 + 2))
-    cdef double* work = <double*>aligned(memory)
+def fill_cosines(out, double first_gain, double gain):
+    """Fill float32 (points, coefficients) with a type 2 cosine transform, by repeated rotation."""
+    cdef Py_ssize_t i, k, points = extent(out, 2), count = extent(out, 1)
+    cdef float* matrix = <float*>data(out, cnp.NPY_FLOAT, points * count)
+    cdef double re, im, turn_re, turn_im
     with nogil:
-        for k in range(bins):
-            if kind == cnp.NPY_FLOAT:
-                stretch_bin(<float*>x + k * m, <float*>y + k * n, frames, count, rate, work)
-            else:
-                stretch_bin(<double*>x + k * m, <double*>y + k * n, frames, count, rate, work)
-
-
-def subtract_noise(
-    src, out, state, Py_ssize_t first_bin, Py_ssize_t elapsed, Py_ssize_t boot,
-    float smoothing, float rise, float fall, float amount,
-):
-    """Smooth magnitudes over time, follow their noise floor, and keep what stands above it.
-
-    `src` is (channels, bins, frames) and `out` is (channels, frames, bins), both float32. `state`
-    holds each channel's smoothed magnitudes and floors, from `first_bin` on. `elapsed` frames came
-    before these; during the first `boot`, everything counts as noise.
-    """
-    cdef Py_ssize_t frames = extent(src, 1), rows = extent(src, 2), channels = extent(src, 3)
-    cdef Py_ssize_t channel, t, k, bins = extent(state, 1), columns = extent(out, 1), left
-    cdef const float* x = <const float*>data(src, cnp.NPY_FLOAT, channels * rows * frames)
-    cdef float* y = <float*>data(out, cnp.NPY_FLOAT, channels * frames * columns)
-    cdef float* states = <float*>data(state, cnp.NPY_FLOAT, channels * 2 * bins)
-    cdef vf* smooth
-    cdef vf* floors
-    cdef vf* line
-    cdef vf keep, level, floor, hold, one = full(<vf*>x, 1), zero = full(<vf*>x, 0)
-    cdef bint booting
-    require(0 <= first_bin <= min(rows, columns) - bins)
-    with nogil:
-        for channel in range(channels):
-            smooth = <vf*>(states + 2 * channel * bins)
-            floors = at(smooth, bins)
-            for t in range(frames):
-                line = <vf*>(y + (channel * frames + t) * columns + first_bin)
-                for k in range(bins):
-                    (<float*>line)[k] = x[(channel * rows + first_bin + k) * frames + t]
-                booting = elapsed + t < boot
-                keep = full(line, 1 - 1.0 / (elapsed + t + 1) if booting else smoothing)
-                for k in range(round_up(bins, lanes(line)) // lanes(line)):
-                    left = bins - k * lanes(line)
-                    level = load(smooth + k, left) * keep + load(line + k, left) * (one - keep)
-                    store(smooth + k, level, left)
-                    level = level * level
-                    floor = load(floors + k, left)
-                    hold = if_below(floor, level, full(line, rise), full(line, fall))
-                    floor = level if booting else floor * hold + level * (one - hold)
-                    store(floors + k, floor, left)
-                    store(line + k, root(at_least(level - floor * full(line, amount), zero)), left)
+        for i in range(points):
+            turn_re, turn_im = cos(M_PI / points * (i + 0.5)), sin(M_PI / points * (i + 0.5))
+            matrix[i * count], re, im = <float>first_gain, gain, 0
+            for k in range(1, count):
+                re, im = re * turn_re - im * turn_im, re * turn_im + im * turn_re
+                matrix[i * count + k] = <float>re
