@@ -105,6 +105,15 @@ class BuildPy(build_py):
 class BuildExt(build_ext):
     """Create the variants' folders, which hold no source, when building in place."""
 
+    def run(self):
+        """Also remove the variants of a kernel that no longer has any, since they would hide it."""
+        wanted = {extension.name for extension in self.extensions}
+        for level in VARIANTS if self.inplace else ():
+            for path in files(f"_{level}/*.so"):
+                if ".".join(("sporeform", *path.parts[:-1], path.name.split(".")[0])) not in wanted:
+                    path.unlink()
+        super().run()
+
     def copy_file(self, source, target, *args, **kwargs):
         Path(target).parent.mkdir(exist_ok=True)
         return super().copy_file(source, target, *args, **kwargs)
