@@ -115,11 +115,11 @@ class RgbToBgr(_Vision, vision.ConvertColor, use="vision.ConvertColor(ConvertMod
 
     convert_mode: ConvertMode = field(default=ConvertMode.COLOR_RGB2BGR, init=False)
 
-    _channels = (3,)
     _dtypes = CV_DTYPES
 
     def _prepare(self) -> None:
-        """The channels are fixed."""
+        super()._prepare()
+        self._channels = (3,)  # type: ignore[misc]
 
     def _apply(self, image: Array) -> Array:
         if image.dtype in vision.ConvertColor._dtypes:

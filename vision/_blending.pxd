@@ -3,10 +3,11 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy, memset
 
-from sporeform.vision._lanes cimport load_channel, load_levels, store_rgb
+from sporeform.vision._lanes cimport load_channel, load_levels, load_pixels, store_rgb
 from sporeform.vision._steps cimport FUSED_BASE, FUSED_PIXEL, PILLOW, Extent, Rounding
 from sporeform.vision._vectors cimport (
-    LANES, every, floats, fma, greater, if_less, ints, lesser, narrow, rounded, to_floats, truncated
+    LANES, dot_pairs, every, floats, fma, greater, if_less, ints, lesser, narrow, rounded, splat,
+    to_floats, truncated
 )
 
 
@@ -48,19 +49,22 @@ cdef inline void blend_values(
         memcpy(out + whole, last[0], count - whole)
 
 
-cdef inline ints grey(const uint8_t* rgb, bint pillow) noexcept nogil:
-    """Both libraries' fixed-point sums stay below 2^24, so float32 holds them exactly."""
-    cdef floats total = fma(
-        load_channel(rgb, 0), every((19595 if pillow else 19596) / 65536.0), every(0.5)
-    )
-    total = fma(load_channel(rgb, 1), every(38470 / 65536.0), total)
-    return truncated(fma(load_channel(rgb, 2), every((7471 if pillow else 7470) / 65536.0), total))
+cdef inline ints outer_weights(bint pillow, bint blue_first) noexcept nogil:
+    """Return the shares of red and blue in grey, in 65536ths, as `grey` takes them."""
+    cdef int red = 19595 if pillow else 19596, blue = 7471 if pillow else 7470
+    return splat(blue | red << 16 if blue_first else red | blue << 16)
+
+
+cdef inline ints grey(ints pixels, ints weights) noexcept nogil:
+    """Green's share is 38470 in both libraries. It is too large for int16, so green is doubled."""
+    cdef ints green = dot_pairs(pixels >> 7 & 0x1FE, splat(38470 // 2))
+    return (dot_pairs(pixels & 0xFF00FF, weights) + green + 32768) >> 16
 
 
 cdef inline int64_t grey_total(const uint8_t* rgb, Py_ssize_t pixels, bint pillow) noexcept nogil:
     cdef Py_ssize_t i, run
     cdef int64_t total = 0
-    cdef ints sums
+    cdef ints sums, weights = outer_weights(pillow, False)
     cdef int32_t lanes[LANES]
     cdef uint8_t last[3 * LANES]
     while pixels > 0:
@@ -70,9 +74,9 @@ cdef inline int64_t grey_total(const uint8_t* rgb, Py_ssize_t pixels, bint pillo
             memset(last, 0, sizeof(last))
             memcpy(last, rgb, 3 * pixels)
             rgb, run = last, LANES
-        sums = truncated(every(0))
+        sums = splat(0)
         for i in range(run // LANES):
-            sums = sums + grey(rgb + 3 * LANES * i, pillow)
+            sums = sums + grey(load_pixels(rgb + 3 * LANES * i), weights)
         memcpy(lanes, &sums, sizeof(lanes))
         for i in range(LANES):
             total += lanes[i]
@@ -82,7 +86,7 @@ cdef inline int64_t grey_total(const uint8_t* rgb, Py_ssize_t pixels, bint pillo
 
 
 cdef inline void saturate_lanes(Blend how, const uint8_t* src, uint8_t* out) noexcept nogil:
-    cdef floats base = to_floats(grey(src, how.rounding == PILLOW))
+    cdef floats base = to_floats(grey(load_pixels(src), outer_weights(how.rounding == PILLOW, 0)))
     cdef floats r = load_channel(src, 0), g = load_channel(src, 1), b = load_channel(src, 2)
     store_rgb(out, blended(how, r, base), blended(how, g, base), blended(how, b, base))
 

@@ -12,8 +12,8 @@ from sporeform.vision._retouching import (
     ONLY_UINT8,
     ColorOperation,
     Colors,
-    WideImage,
 )
+from sporeform.vision._stepwise import WideImage
 from sporeform.vision._tones import FACTOR
 
 Range = tuple[float, float]
@@ -223,7 +223,7 @@ class RandomColorAdjust(_OnRgb):
         return [[name, rng.uniform(low, high)] for name, low, high in order]
 
     def _apply(self, image: Colors, steps: list[list[Any]]) -> Colors:
-        if self._turns_hue and type(image) is WideImage:
+        if self._turns_hue and isinstance(image, WideImage):
             raise self._error(f"hue needs pixels of uint8, got {image.pixels.dtype}")
         for name, amount in steps:
             getattr(image, name)(amount)

@@ -9,7 +9,8 @@ from sporeform.core.deferred import Array
 from sporeform.core.operation import operation
 from sporeform.vision._base import UINT8, ImageTensorOperation, Size, pair
 from sporeform.vision._gaussian import blur
-from sporeform.vision._retouching import FILTER_DTYPES, for_filtering
+from sporeform.vision._retouching import FILTER_DTYPES
+from sporeform.vision._stepwise import for_filtering
 
 _LENGTH = rules.Where(rules.Int(1, 4095), lambda length: length % 2, "odd")
 _SIGMA = rules.Real(0)

@@ -9,9 +9,10 @@ from sporeform.core.deferred import Array, resolved
 from sporeform.core.operation import PyTensorOperation, operation
 from sporeform.core.streams import Stream
 from sporeform.transforms._strides import dense
-from sporeform.vision._base import ImageTensorOperation, call_on_pil
-from sporeform.vision._floats import convert_hsv
-from sporeform.vision._pillow import from_pil, to_grey, to_pil
+from sporeform.vision._base import UINT8, ImageTensorOperation, call_on_pil
+from sporeform.vision._channels import to_grey
+from sporeform.vision._float_colors import convert_hsv
+from sporeform.vision._pillow import grey_of
 from sporeform.vision._retouching import COLOR_DTYPES
 from sporeform.vision.utils import ConvertMode
 
@@ -36,10 +37,13 @@ class ConvertColor(ImageTensorOperation):
     _dtypes = COLOR_DTYPES
 
     def _prepare(self) -> None:
-        from_grey = self.convert_mode.name.startswith("COLOR_GRAY")
-        self._channels = (1,) if from_grey else (3, 4)  # type: ignore[misc]
+        before, _, after = self.convert_mode.name.removeprefix("COLOR_").partition("2")
+        self._channels = (1,) if before == "GRAY" else (3, 4)  # type: ignore[misc]
+        self._to_grey, self._blue_first = after == "GRAY", before[0] == "B"
 
     def _apply(self, image: Array) -> Array:
+        if self._to_grey and image.dtype == UINT8:
+            return to_grey(image, self._blue_first)
         return libs.cv2.cvtColor(dense(image), self.convert_mode)
 
 
@@ -49,14 +53,6 @@ class _OnPil(PyTensorOperation):
         if not libs.is_pil(image):
             raise self._error(f"takes a PIL image, got {type(image).__name__}", TypeError)
         return image
-
-
-def _grey(image: "Image", channels: int) -> "Image":
-    width, height = image.size
-    # Pillow's own loop is slow, but on a small image the trip through an array costs more.
-    is_worth_it = width * height >= 8192 and image.mode == "RGB"
-    grey = to_pil(to_grey(from_pil(image))).copy() if is_worth_it else image.convert("L")
-    return grey if channels == 1 else grey.convert("RGB")
 
 
 @operation
@@ -74,7 +70,7 @@ class Grayscale(_OnPil):
     num_output_channels: Annotated[int, rules.OneOf(1, 3)] = 1
 
     def _apply(self, image: "Image") -> "Image":
-        return _grey(image, self.num_output_channels)
+        return grey_of(image, self.num_output_channels)
 
     _on_pil = _apply
     __call__ = call_on_pil
@@ -99,7 +95,7 @@ class RandomGrayscale(_OnPil):
         return rng.chance(self.prob)
 
     def _apply(self, image: "Image", applied: bool) -> "Image":
-        return _grey(image, 1 if image.mode == "L" else 3) if applied else image
+        return grey_of(image, 1 if image.mode == "L" else 3) if applied else image
 
 
 class OnArrays(PyTensorOperation):

@@ -8,8 +8,9 @@ from sporeform.core import libs
 from sporeform.core.deferred import Deferred
 from sporeform.core.operation import Block, PyTensorOperation
 from sporeform.transforms import TypeCast
+from sporeform.transforms._strides import dense
 from sporeform.vision._base import UINT8
-from sporeform.vision._pillow import from_pil, to_pil
+from sporeform.vision._pillow import from_pil
 from sporeform.vision._retouched import Retouched
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class ToPIL(PyTensorOperation):
             # The next ops may never need Pillow itself.
             return Retouched(image, False, True)
         try:
-            return to_pil(image[..., 0] if image.shape[2:] == (1,) else image)
+            return libs.Image.fromarray(dense(image[..., 0] if image.shape[2:] == (1,) else image))
         except TypeError:
             found = f"{image.dtype} of shape {image.shape}"
             raise self._error(f"Pillow has no mode for {found}", TypeError) from None

@@ -13,7 +13,7 @@ from sporeform.core.streams import Stream, Streams
 from sporeform.vision._base import CV_DTYPES, EXTENT, NUMERIC_DTYPES, ImageTensorOperation
 from sporeform.vision._floats import normal_noise
 from sporeform.vision._painted import Painted
-from sporeform.vision._retouching import saturated
+from sporeform.vision._stepwise import saturated
 
 _POSITION = rules.Int(0)
 _VALUE = rules.Real(0, 255)

@@ -19,6 +19,3 @@ def mix_rows(
 
     Both arrays are first cast to `dtype`, which is uint8 (rounded), float32 or float64.
     """
-
-def convert_hsv(image: Array, gap: int, from_hsv: bool, wide: bool) -> Array:
-    """Convert to or from HSV, as float64 if `wide`. A pixel's channels lie `gap` values apart."""

@@ -1,9 +1,9 @@
 # sporeform: cpu-variants
-"""Loops over floats that NumPy runs in several passes, or without vectors."""
+"""The noise that RandomErasing paints, and the weighted sums that mix a batch."""
 
 cimport numpy as cnp
 from cython cimport floating
-from libc.math cimport fabs, floor, sqrtf
+from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -122,53 +122,4 @@ def mix_rows(own, others, partners, weights, cnp.dtype dtype not None):
                 mix_values(<double*>a, <double*>b, weight[i], <double*>target, size)
             a += size * item
             target += size * item
-    return out
-
-
-cdef inline (double, double, double) to_hsv(double red, double green, double blue) noexcept nogil:
-    cdef double hue, value = max(red, green, blue), spread = value - min(red, green, blue)
-    if spread == 0:
-        return 0, 0, value
-    hue = (
-        green - blue if red == value
-        else blue - red + 2 * spread if green == value else red - green + 4 * spread
-    ) / (6 * spread)
-    return hue + (hue < 0), spread / value if value else 0, value
-
-
-cdef inline (double, double, double) to_rgb(double hue, double chroma, double value) noexcept nogil:
-    cdef double sixths = (hue - floor(hue)) * 6
-    return (
-        value * (1 - chroma * min(max(2 - fabs(sixths - 3), 0.0), 1.0)),
-        value * (1 - chroma * min(max(fabs(sixths - 2) - 1, 0.0), 1.0)),
-        value * (1 - chroma * min(max(fabs(sixths - 4) - 1, 0.0), 1.0)),
-    )
-
-
-cdef void convert_triples(
-    const floating* src, floating* out, Py_ssize_t groups, Py_ssize_t gap, bint from_hsv
-) noexcept nogil:
-    cdef Py_ssize_t group, i
-    cdef (double, double, double) pixel
-    for group in range(groups):
-        for i in range(3 * gap * group, 3 * gap * group + gap):
-            if from_hsv:
-                pixel = to_rgb(src[i], src[i + gap], src[i + 2 * gap])
-            else:
-                pixel = to_hsv(src[i], src[i + gap], src[i + 2 * gap])
-            out[i], out[i + gap], out[i + 2 * gap] = pixel[0], pixel[1], pixel[2]
-
-
-def convert_hsv(image, Py_ssize_t gap, bint from_hsv, bint wide):
-    cdef int kind = cnp.NPY_FLOAT64 if wide else cnp.NPY_FLOAT32
-    cdef cnp.ndarray src = contiguous(image, kind)
-    cdef cnp.ndarray out = cnp.PyArray_EMPTY(src.ndim, src.shape, kind, 0)
-    cdef Py_ssize_t groups = cnp.PyArray_SIZE(src) // max(3 * gap, 1)
-    if gap < 0 or groups * 3 * gap != cnp.PyArray_SIZE(src):
-        raise ValueError("the image is not made of such channels")
-    with nogil:
-        if wide:
-            convert_triples(<double*>src.data, <double*>out.data, groups, gap, from_hsv)
-        else:
-            convert_triples(<float*>src.data, <float*>out.data, groups, gap, from_hsv)
     return out

@@ -6,15 +6,12 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport uint8_t, uint16_t
 from libc.string cimport memcpy
 
+from sporeform.core._gil cimport Released, reacquire, release_for
 from sporeform.vision._vectors cimport WORDS, narrow_words, widen_words, words
 
 from sporeform.transforms._strides import dense
 
 cnp.import_array()
-
-
-cdef enum:
-    WORTH_RELEASING = 16384
 
 
 # Half of a symmetric kernel, from the centre out. The whole sums to 256.
@@ -39,10 +36,11 @@ cdef inline void blur_down(
     Taps taps, const uint8_t** rows, Py_ssize_t start, uint16_t* high, uint16_t* low
 ) noexcept nogil:
     """Sum one vector over `rows`, which points at the centre one; store the two bytes apart."""
-    cdef words sums = widen_words(rows[0] + start) * taps.weights[0]
+    cdef words both, sums = widen_words(rows[0] + start) * taps.weights[0]
     cdef Py_ssize_t tap
     for tap in range(1, taps.radius + 1):
-        sums += (widen_words(rows[-tap] + start) + widen_words(rows[tap] + start)) * taps.weights[tap]
+        both = widen_words(rows[-tap] + start) + widen_words(rows[tap] + start)
+        sums += both * taps.weights[tap]
     (<words*>(high + start))[0] = sums >> 8
     (<words*>(low + start))[0] = sums & 255
 
@@ -138,12 +136,8 @@ def blur(
     cdef uint8_t* target = <uint8_t*>out.data
     for y in range(count):
         rows[y] = <uint8_t*>image.data + reflected(y - down.radius, height) * width * step
-    if height * width * step < WORTH_RELEASING:
-        blur_rows(across, down, rows + down.radius, height, width, step, high, high + line, target)
-    else:
-        with nogil:
-            blur_rows(
-                across, down, rows + down.radius, height, width, step, high, high + line, target
-            )
+    cdef Released released = release_for(height * width * step)
+    blur_rows(across, down, rows + down.radius, height, width, step, high, high + line, target)
+    reacquire(released)
     PyMem_Free(rows)
     return out

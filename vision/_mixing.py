@@ -12,7 +12,7 @@ from sporeform.vision._base import CV_DTYPES, EXTENT, FLOAT32, UINT8, ImageTenso
 from sporeform.vision._color_spaces import OnArrays
 from sporeform.vision._floats import mix_rows
 from sporeform.vision._rectangles import draw_patches, paste_patches
-from sporeform.vision._retouching import saturated
+from sporeform.vision._stepwise import saturated
 from sporeform.vision.utils import ImageBatchFormat
 
 _ALPHA = rules.Real(0, ends="(]")

@@ -71,9 +71,7 @@ class PilPicture(Deferred):
 
     def resolve(self) -> "Image":
         if isinstance(self._image, LazyImage):
-            pixels = self._image.pixels()
-            # Pillow would share a grey image's memory.
-            self._image = to_pil(pixels if pixels.ndim == 3 else pixels.copy())
+            self._image = to_pil(self._image.pixels())
             self._image.info = dict(self._info or {})
         return self._image
 

@@ -5,11 +5,14 @@ from sporeform.core.deferred import Array
 def from_pil(image: Image) -> Array:
     """Return what ``np.array(image)`` does."""
 
-def to_pil(array: Array) -> Image:
-    """Return what ``Image.fromarray(array)`` does."""
+def colours_of(image: Image) -> Array:
+    """Return the pixels of ``image.convert("RGB")``."""
 
-def with_alpha(rgb: Array) -> Array:
-    """Append a channel of 255 to an (H, W, 3) uint8 array."""
+def to_pil(array: Array, alpha_of: Image | None = None) -> Image:
+    """Return what ``Image.fromarray(array)`` does, but never share the memory of uint8 grey.
 
-def to_grey(rgb: Array) -> Array:
-    """Return the pixels that converting an RGB image to mode L gives."""
+    With `alpha_of`, an RGBA image of the same size, RGB pixels become RGBA with its alpha.
+    """
+
+def grey_of(image: Image, channels: int) -> Image:
+    """Return ``image.convert("L")``; for three channels, converted on to RGB."""

@@ -1,123 +1,160 @@
-# sporeform: cpu-variants
-"""Move pixels between PIL images and arrays. Pillow holds RGB in four bytes, and repacks slowly."""
+"""Move pixels between PIL images and arrays, through Pillow's own memory where it lends that.
+
+Pillow holds L in one byte, and RGB and RGBA in four. Its own conversions pass through `bytes`.
+"""
 
 cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memcpy
 
-from sporeform.vision._blending cimport grey, grey_total
-from sporeform.vision._vectors cimport LANES, SHUFFLES, narrow, shuffle16
+from sporeform.core._gil cimport Released, reacquire, release_for
+from sporeform.vision._channels cimport add_fourth, drop_fourth, make_grey
 
 import numpy as np
 
 from sporeform.core import libs
 from sporeform.transforms._strides import dense
+from sporeform.vision._channels import with_alpha
 
 cnp.import_array()
 
+cdef dict CHANNELS = {"L": 1, "RGB": 3, "RGBA": 4}
+cdef int known_version = 0
+
 
 cdef enum:
-    WORTH_RELEASING = 16384  # pixels
+    # An image that Pillow cannot lend whole is read in bands of about this many pixels.
+    BAND = 131072
+    # Pillow turns fewer pixels than this grey sooner than two images are borrowed.
+    WORTH_BORROWING = 2048
 
 
 # The start of the struct in Arrow's C data interface, through which Pillow lends its memory.
 cdef struct ArrowArray:
     int64_t length, null_count, offset, n_buffers, n_children
-    const uint8_t** buffers
+    uint8_t** buffers
     ArrowArray** children
 
 
-cdef void drop_fourth(const uint8_t* src, uint8_t* out, Py_ssize_t pixels) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(pixels):
-        out[3 * i], out[3 * i + 1], out[3 * i + 2] = src[4 * i], src[4 * i + 1], src[4 * i + 2]
+cdef int pillow_version() except -1:
+    global known_version
+    if not known_version:
+        known_version = int(libs.Image.__version__.partition(".")[0])
+    return known_version
 
 
-cdef void add_fourth(const uint8_t* src, uint8_t* out, Py_ssize_t pixels) noexcept nogil:
-    # Each shuffle reads four bytes past its pixels.
-    cdef Py_ssize_t i, k, groups = max(pixels - 2, 0) // 4 if SHUFFLES else 0
-    cdef uint8_t[16] picks = [0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0]
-    cdef uint32_t[4] four
-    for i in range(groups):
-        shuffle16(src + 12 * i, picks, <uint8_t*>four)
-        for k in range(4):
-            (<uint32_t*>out)[4 * i + k] = four[k] | 0xFF000000U
-    for i in range(4 * groups, pixels):
-        out[4 * i], out[4 * i + 1], out[4 * i + 2], out[4 * i + 3] = (
-            src[3 * i], src[3 * i + 1], src[3 * i + 2], 255
-        )
+cdef object borrow(image, Py_ssize_t size, uint8_t** memory):
+    """Point `memory` at a loaded image's `size` bytes. Return what keeps them alive, or None."""
+    # Version 12 does not notice when an alignment, which users can set, has moved the rows apart.
+    if not size or pillow_version() < 12 or (
+        pillow_version() == 12 and libs.Image.core.get_alignment() != 1
+    ):
+        return None
+    try:
+        loan = image.im.__arrow_c_array__()
+    except ValueError:  # A large image lies in several blocks.
+        return None
+    cdef ArrowArray* values = <ArrowArray*>PyCapsule_GetPointer(loan, "arrow_array")
+    values = values.children[0] if values.n_children else values
+    if values.length != size or values.n_buffers != 2 or values.offset:
+        return None
+    memory[0] = values.buffers[1]
+    return loan
 
 
-cdef cnp.ndarray repacked(const uint8_t* src, Py_ssize_t height, Py_ssize_t width, int channels):
-    """Return pixels of three or four bytes as an array with the other number, `channels`."""
-    cdef cnp.npy_intp[3] shape = [height, width, channels]
-    cdef cnp.ndarray out = cnp.PyArray_EMPTY(3, shape, cnp.NPY_UINT8, 0)
-    cdef uint8_t* target = <uint8_t*>out.data
-    cdef void (*repack)(const uint8_t*, uint8_t*, Py_ssize_t) noexcept nogil
-    repack = &drop_fourth if channels == 3 else &add_fourth
-    if height * width < WORTH_RELEASING:
-        repack(src, target, height * width)
+cdef object borrow_given(image, Py_ssize_t size, uint8_t** memory):
+    """Likewise for a user's image. Version 12 crashes on one that wraps foreign memory."""
+    image.load()
+    if pillow_version() == 12 and (image.readonly or image.mode != "RGB"):
+        return None
+    return borrow(image, size, memory)
+
+
+cdef void unpack(const uint8_t* src, uint8_t* out, Py_ssize_t pixels, int channels) noexcept:
+    cdef Released released = release_for(pixels * channels)
+    if channels == 3:
+        drop_fourth(src, out, pixels)
     else:
-        with nogil:
-            repack(src, target, height * width)
+        memcpy(out, src, pixels * channels)
+    reacquire(released)
+
+
+cdef cnp.ndarray read(image, int channels):
+    """Return the pixels of an L, RGB or RGBA image. Three channels leave out any alpha."""
+    cdef Py_ssize_t top, rows, width, height, stored = 1 if channels == 1 else 4
+    width, height = image.size
+    cdef cnp.npy_intp[3] shape = [height, width, channels]
+    cdef cnp.ndarray out = cnp.PyArray_EMPTY(2 + (channels > 1), shape, cnp.NPY_UINT8, 0)
+    cdef uint8_t* memory
+    if (loan := borrow_given(image, height * width * stored, &memory)) is not None:
+        unpack(memory, <uint8_t*>out.data, height * width, channels)
+        return out
+    rows = BAND // max(width, 1) + 1
+    for top in range(0, height if width else 0, rows):
+        rows = min(rows, height - top)
+        band = image.crop((0, top, width, top + rows))
+        if (loan := borrow(band, rows * width * stored, &memory)) is not None:
+            unpack(memory, <uint8_t*>out.data + top * width * channels, rows * width, channels)
+        else:
+            pixels = np.asarray(band)
+            out[top : top + rows] = pixels[..., :3] if channels == 3 else pixels
     return out
-
-
-cdef bint is_rgb(cnp.ndarray array) noexcept:
-    return cnp.PyArray_TYPE(array) == cnp.NPY_UINT8 and array.ndim == 3 and array.shape[2] == 3
-
-
-def with_alpha(cnp.ndarray rgb not None):
-    if not is_rgb(rgb):
-        raise ValueError("expected uint8 RGB")
-    rgb = dense(rgb)
-    return repacked(<uint8_t*>rgb.data, rgb.shape[0], rgb.shape[1], 4)
-
-
-def to_grey(cnp.ndarray rgb not None):
-    if not is_rgb(rgb):
-        raise ValueError("expected uint8 RGB")
-    rgb = dense(rgb)
-    cdef cnp.ndarray out = cnp.PyArray_EMPTY(2, rgb.shape, cnp.NPY_UINT8, 0)
-    cdef const uint8_t* src = <uint8_t*>rgb.data
-    cdef uint8_t* target = <uint8_t*>out.data
-    cdef Py_ssize_t i, pixels = cnp.PyArray_SIZE(out)
-    with nogil:
-        for i in range(pixels // LANES):
-            narrow(grey(src + 3 * i * LANES, True), target + i * LANES)
-        for i in range(pixels // LANES * LANES, pixels):
-            target[i] = grey_total(src + 3 * i, 1, True)
-    return out
-
-
-def to_pil(cnp.ndarray array not None):
-    if not is_rgb(array):
-        return libs.Image.fromarray(dense(array))
-    image = libs.Image.new("RGB", (array.shape[1], array.shape[0]), None)
-    image.frombytes(with_alpha(array), "raw", "RGBX")
-    return image
-
-
-cdef object lends_memory = None
 
 
 def from_pil(image):
-    global lends_memory
-    if lends_memory is None:
-        lends_memory = int(libs.Image.__version__.partition(".")[0]) >= 12
+    channels = CHANNELS.get(image.mode)
+    return np.array(image) if channels is None else read(image, channels)
+
+
+def colours_of(image):
+    return read(image if image.mode in ("RGB", "RGBA") else image.convert("RGB"), 3)
+
+
+def to_pil(cnp.ndarray array not None, alpha_of=None):
+    array = dense(array)
+    cdef bint is_grey = array.ndim == 2
+    if cnp.PyArray_TYPE(array) != cnp.NPY_UINT8 or not (
+        is_grey or array.ndim == 3 and array.shape[2] == 3
+    ):
+        return libs.Image.fromarray(array)
+    cdef Py_ssize_t pixels = array.shape[0] * array.shape[1], size = pixels * (1 if is_grey else 4)
+    cdef uint8_t* memory
+    cdef uint8_t* rgba = NULL
+    mode = "L" if is_grey else "RGB" if alpha_of is None else "RGBA"
+    image = libs.Image.new(mode, (array.shape[1], array.shape[0]), None)
+    loan = borrow(image, size, &memory)
+    if loan is None or alpha_of is not None and (
+        _alpha_loan := borrow_given(alpha_of, size, &rgba)
+    ) is None:
+        padded = array if is_grey else with_alpha(array)
+        image.frombytes(padded, "raw", "RGBX" if mode == "RGB" else mode)
+        if alpha_of is not None:
+            image.putalpha(alpha_of.getchannel("A"))
+        return image
+    cdef Released released = release_for(size)
+    if is_grey:
+        memcpy(memory, array.data, size)
+    else:
+        add_fourth(<uint8_t*>array.data, rgba, memory, pixels)
+    reacquire(released)
+    return image
+
+
+def grey_of(image, int channels):
     cdef Py_ssize_t width, height
     width, height = image.size
-    # With another alignment, which users can set, rows would lie apart.
-    if not (
-        lends_memory and image.mode == "RGB" and width and height
-        and libs.Image.core.get_alignment() == 1
-    ):
-        return np.array(image)
-    try:
-        loan = image.__arrow_c_array__()[1]
-    except ValueError:  # A large image lies in several blocks.
-        return np.array(image)
-    cdef ArrowArray* pixels = <ArrowArray*>PyCapsule_GetPointer(loan, "arrow_array")
-    if pixels.n_children != 1 or pixels.children[0].length != 4 * height * width:
-        return np.array(image)
-    return repacked(pixels.children[0].buffers[1], height, width, 3)
+    cdef Py_ssize_t pixels = width * height, stored = 1 if channels == 1 else 4
+    cdef uint8_t* src
+    cdef uint8_t* out
+    cdef Released released
+    if pixels * stored >= WORTH_BORROWING and image.mode in ("RGB", "RGBA"):
+        grey = libs.Image.new("L" if channels == 1 else "RGB", image.size, None)
+        loans = borrow_given(image, 4 * pixels, &src), borrow(grey, stored * pixels, &out)
+        if None not in loans:
+            released = release_for(4 * pixels)
+            make_grey(src, 4, out, stored, pixels, True, False)
+            reacquire(released)
+            return grey
+    grey = image.convert("L")
+    return grey if channels == 1 else grey.convert("RGB")

@@ -1,3 +1,4 @@
+from PIL.Image import Image
 from typing_extensions import Self
 
 from sporeform.core.deferred import Array, Deferred
@@ -14,7 +15,14 @@ class Retouched(Deferred):
     #: The row of a block that the next steps are for; -1 for all.
     row: int
 
-    def __init__(self, source: Array, is_block: bool = False, pillow: bool = False) -> None: ...
+    def __init__(
+        self,
+        source: Array | Image,
+        is_block: bool = False,
+        pillow: bool = False,
+        owns_source: bool = False,
+    ) -> None:
+        """A PIL image must have mode L or RGB. A source that it owns is changed in place."""
     @property
     def is_block(self) -> bool: ...
     @property

@@ -5,6 +5,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
 from libc.math cimport ceil, floor
 from libc.stdint cimport uint8_t
 
+from sporeform.core._gil cimport Released, reacquire, release_for
 from sporeform.vision._steps cimport (
     AUTO_CONTRAST, BRIGHTNESS, CONTRAST, EQUALIZE, FUSED_BASE, FUSED_PIXEL, HUE, LOOK_UP, PILLOW,
     POSTERIZE, SATURATION, SHARPNESS, SHIFT, SOLARIZE, Action, Extent, Step, run_steps,
@@ -14,7 +15,7 @@ from sporeform.vision._steps cimport (
 import numpy as np
 
 from sporeform.core.deferred import Deferred
-from sporeform.vision._pillow import to_pil
+from sporeform.vision._pillow import from_pil, to_pil
 
 from sporeform.transforms._strides import dense
 
@@ -25,8 +26,6 @@ cdef object UINT8 = np.dtype(np.uint8)
 cdef enum:
     # A frame with more steps than this is computed so far.
     MAX_STEPS = 12
-    # Below this many bytes, giving up the GIL costs more than it frees.
-    WORTH_RELEASING = 16384
 
 
 cdef struct Steps:
@@ -38,6 +37,9 @@ cdef class Retouching:
     """See `Retouched`."""
 
     cdef cnp.ndarray source
+    cdef object picture  # a PIL image that stands in for `source` until its pixels are needed
+    cdef bint owns_source
+    cdef tuple whole_shape
     cdef Extent extent
     cdef Py_ssize_t frames
     cdef Steps* steps  # one list per frame
@@ -46,18 +48,25 @@ cdef class Retouching:
     cdef public bint pillow
     cdef public Py_ssize_t row
 
-    def __cinit__(self, cnp.ndarray source not None, bint is_block=False, bint pillow=False):
-        cdef int rank = source.ndim - is_block
-        if cnp.PyArray_TYPE(source) != cnp.NPY_UINT8 or rank < 2 or not cnp.PyArray_SIZE(source):
+    def __cinit__(self, source, bint is_block=False, bint pillow=False, bint owns_source=False):
+        cdef tuple shape
+        if isinstance(source, cnp.ndarray):
+            self.source, shape = dense(source), source.shape
+            self.owns_source = owns_source or self.source is not source
+            is_image = cnp.PyArray_TYPE(self.source) == cnp.NPY_UINT8
+        else:
+            (width, height), mode = source.size, source.mode
+            self.picture, shape = source, (height, width) if mode == "L" else (height, width, 3)
+            is_image = mode in ("L", "RGB") and not is_block
+        cdef Py_ssize_t axis, rank = len(shape) - is_block
+        if not is_image or rank < 2 or 0 in shape:
             raise ValueError("not a uint8 image")
-        self.source = dense(source)
-        self.is_block, self.pillow, self.row = is_block, pillow, -1
-        self.frames = source.shape[0] if is_block else 1
-        self.extent.channels = source.shape[source.ndim - 1] if rank > 2 else 1
-        self.extent.width = source.shape[source.ndim - 1 - (rank > 2)]
-        self.extent.height = cnp.PyArray_SIZE(source) // (
-            self.frames * self.extent.width * self.extent.channels
-        )
+        self.whole_shape, self.is_block, self.pillow, self.row = shape, is_block, pillow, -1
+        self.frames = shape[0] if is_block else 1
+        self.extent.channels = shape[len(shape) - 1] if rank > 2 else 1
+        self.extent.width, self.extent.height = shape[len(shape) - 1 - (rank > 2)], 1
+        for axis in range(is_block, len(shape) - 1 - (rank > 2)):
+            self.extent.height *= <Py_ssize_t>shape[axis]
         self.steps = <Steps*>PyMem_Calloc(self.frames, sizeof(Steps))
         if not self.steps:
             raise MemoryError
@@ -67,7 +76,15 @@ cdef class Retouching:
 
     @property
     def shape(self):
-        return (<object>self.source).shape[self.is_block:]
+        return self.whole_shape[1:] if self.is_block else self.whole_shape
+
+    cdef cnp.ndarray read(self):
+        if self.picture is not None:
+            pixels = from_pil(self.picture)
+            if pixels.shape != self.whole_shape or pixels.dtype != UINT8:
+                raise ValueError("the PIL image has changed since it was given")
+            self.source, self.picture, self.owns_source = pixels, None, True
+        return self.source
 
     cdef add(
         self, Action action, double a=0, double b=0, double c=0, bytes table=None,
@@ -100,10 +117,23 @@ cdef class Retouching:
         return self
 
     cdef settle(self):
+        """Compute the steps so far, into a source of its own."""
+        cdef cnp.ndarray out = self.read()
         cdef Py_ssize_t frame
-        self.source = self.array()
+        if not self.owns_source:
+            out = cnp.PyArray_EMPTY(out.ndim, out.shape, cnp.NPY_UINT8, 0)
+        if out is not self.source or self.has_steps():
+            self.render(out)
+        self.source, self.owns_source = out, True
         for frame in range(self.frames):
             self.steps[frame].count = 0
+
+    cdef bint has_steps(self) noexcept:
+        cdef Py_ssize_t frame
+        for frame in range(self.frames):
+            if self.steps[frame].count:
+                return True
+        return False
 
     def brightness(self, double factor):
         return self.add(BRIGHTNESS, factor)
@@ -143,24 +173,25 @@ cdef class Retouching:
         return self.add(EQUALIZE)
 
     def layout(self):
-        return (<object>self.source).shape, UINT8
+        return self.whole_shape, UINT8
 
-    def pixels(self):
-        return self.array() if self.is_block or self.steps[0].count else self.source
+    cpdef cnp.ndarray pixels(self):
+        if self.has_steps():
+            self.settle()
+        self.read()
+        self.owns_source = False
+        return self.source
 
     cpdef cnp.ndarray array(self):
-        cdef cnp.ndarray out = cnp.PyArray_EMPTY(
-            self.source.ndim, self.source.shape, cnp.NPY_UINT8, 0
-        )
-        self.render(out)
-        return out
+        self.settle()
+        return self.pixels()
 
     def resolve(self):
         if not self.pillow:
             return self.array()
-        image = to_pil(self.pixels())
-        # Pillow copies RGB pixels, but would share the memory of grey ones, as read-only.
-        return image if self.extent.channels == 3 else image.copy()
+        if self.picture is not None and not self.has_steps():
+            return self.picture.copy()
+        return to_pil(self.pixels())
 
     def plain(self):
         self.pillow = False
@@ -168,34 +199,27 @@ cdef class Retouching:
 
     def write(self, cnp.ndarray out not None):
         if not (
-            cnp.PyArray_ISCARRAY(out) and cnp.PyArray_SAMESHAPE(out, self.source)
+            cnp.PyArray_ISCARRAY(out) and cnp.PyArray_SAMESHAPE(out, self.read())
             and cnp.PyArray_TYPE(out) == cnp.NPY_UINT8
         ):
             raise ValueError("out does not have the image's layout")
         self.render(out)
 
     cdef render(self, cnp.ndarray out):
-        cdef uint8_t* scratch = <uint8_t*>PyMem_Malloc(scratch_bytes(self.extent))
-        cdef const uint8_t* src = <uint8_t*>self.source.data
+        cdef Py_ssize_t i, size = cnp.PyArray_SIZE(out) // self.frames
+        cdef const uint8_t* src = <uint8_t*>self.read().data
         cdef uint8_t* target = <uint8_t*>out.data
+        cdef uint8_t* scratch = <uint8_t*>PyMem_Malloc(scratch_bytes(self.extent))
         if not scratch:
             raise MemoryError
-        if cnp.PyArray_SIZE(out) < WORTH_RELEASING:
-            self.render_frames(src, target, scratch)
-        else:
-            with nogil:
-                self.render_frames(src, target, scratch)
-        PyMem_Free(scratch)
-
-    cdef void render_frames(
-        self, const uint8_t* src, uint8_t* out, uint8_t* scratch
-    ) noexcept nogil:
-        cdef Py_ssize_t i, size = self.extent.height * self.extent.width * self.extent.channels
+        cdef Released released = release_for(size * self.frames)
         for i in range(self.frames):
             run_steps(
                 self.steps[i].items, self.steps[i].count, self.extent, src + i * size,
-                out + i * size, scratch
+                target + i * size, scratch
             )
+        reacquire(released)
+        PyMem_Free(scratch)
 
 
 class Retouched(Retouching, Deferred):

@@ -8,9 +8,9 @@ from libc.string cimport memcpy, memset
 from sporeform.vision._blending cimport (
     blend_by, blend_values, grey_total, saturate, sharpen, turn_hues
 )
+from sporeform.vision._look_ups cimport before_line, clipped, look_up
 from sporeform.vision._tables cimport (
-    before_line, clipped, count_levels, find_ranges, level_evenly, look_up, look_up_rgb,
-    stretch_levels, trimmed_range
+    count_levels, find_ranges, level_evenly, stretch_levels, trimmed_range
 )
 
 
@@ -40,11 +40,8 @@ cdef void need_tables(Work* work, int count) noexcept nogil:
 
 
 cdef void apply_tables(Work* work) noexcept nogil:
-    if work.pending == 1:
-        look_up(work.tables, work.pixels, work.out, work.size)
-    elif work.pending == 3:
-        look_up_rgb(work.tables, work.pixels, work.out, work.size)
     if work.pending:
+        look_up(work.tables, work.pending == 3, work.pixels, work.out, work.size)
         work.pixels, work.pending = work.out, 0
 
 
@@ -53,7 +50,7 @@ cdef void map_bits(
 ) noexcept nogil:
     """Solarize or posterize."""
     cdef Py_ssize_t i, head = before_line(out, count)
-    cdef uint8_t low = <int>step.values[0], span = <int>step.values[1] - low, kept
+    cdef uint8_t low = <int>step.values[0], span = <int>step.values[1] - low, kept, place, flipped
     if 0 < head < count:
         map_bits(step, src, out, head)
         src, out, count = src + head, out + head, count - head
@@ -66,7 +63,9 @@ cdef void map_bits(
             out[i] = ~src[i]
     else:
         for i in range(count):
-            out[i] = ~src[i] if <uint8_t>(src[i] - low) <= span else src[i]
+            place = src[i] - low
+            flipped = 255 if min(place, span) == place else 0
+            out[i] = src[i] ^ flipped
 
 
 cdef int mean_grey(const Work* work, bint pillow) noexcept nogil:
@@ -119,7 +118,7 @@ cdef void extend_tables(Work* work, const Step* step) noexcept nogil:
         memset(base, mean_grey(work, pillow) if step.action == CONTRAST else 0, count)
         blend_values(blend_by(step.values[0], step.rounding), tables, base, tables, count)
     elif step.action == LOOK_UP:
-        look_up(step.table, tables, tables, count)
+        look_up(step.table, False, tables, tables, count)
     elif step.action == SHIFT:
         for i in range(count):
             shifted = tables[i] + <float>min(max(step.values[i // 256], -256.0), 256.0)

@@ -1,58 +1,10 @@
-"""Build tables of 256 levels from an image's statistics, and take uint8 pixels through them."""
+"""Build tables of 256 levels from an image's statistics."""
 
 from libc.math cimport floor, lrintf
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.string cimport memset
 
-from sporeform.vision._lanes cimport LOOKS_UP, look_up64, look_up64_by3
-
-
-cdef inline Py_ssize_t before_line(const uint8_t* out, Py_ssize_t count) noexcept nogil:
-    """Count the bytes before the next cache line. Stores that straddle two are much slower."""
-    return min(<Py_ssize_t>(-<size_t>out & 63), count)
-
-
-cdef inline void look_up(
-    const uint8_t* table, const uint8_t* src, uint8_t* out, Py_ssize_t count
-) noexcept nogil:
-    cdef Py_ssize_t i, done = before_line(out, count)
-    # The compiler can tell that `out` never overlaps a local copy.
-    cdef uint8_t levels[256]
-    memcpy(levels, table, 256)
-    for i in range(done):
-        out[i] = levels[src[i]]
-    if LOOKS_UP:
-        while done + 64 <= count:
-            look_up64(levels, src + done, out + done)
-            done += 64
-    while done + 4 <= count:
-        out[done], out[done + 1], out[done + 2], out[done + 3] = (
-            levels[src[done]], levels[src[done + 1]], levels[src[done + 2]], levels[src[done + 3]]
-        )
-        done += 4
-    for i in range(done, count):
-        out[i] = levels[src[i]]
-
-
-cdef inline void look_up_rgb(
-    const uint8_t* tables, const uint8_t* src, uint8_t* out, Py_ssize_t count
-) noexcept nogil:
-    """Take `count` interleaved values through three tables in turn."""
-    cdef Py_ssize_t i, done = 0
-    # The bytes of a vector whose place is 0, 1 and 2, modulo 3.
-    cdef uint64_t first = 0x9249249249249249ULL, second = first << 1, third = first << 2
-    cdef uint8_t levels[768]
-    memcpy(levels, tables, 768)
-    if LOOKS_UP == 3:
-        while done + 192 <= count:
-            look_up64_by3(levels, second, third, src + done, out + done)
-            look_up64_by3(levels, first, second, src + done + 64, out + done + 64)
-            look_up64_by3(levels, third, first, src + done + 128, out + done + 128)
-            done += 192
-    for i in range(done, count, 3):
-        out[i], out[i + 1], out[i + 2] = (
-            levels[src[i]], levels[256 + src[i + 1]], levels[512 + src[i + 2]]
-        )
+from sporeform.vision._look_ups cimport clipped
 
 
 cdef inline void count_levels(
@@ -120,10 +72,6 @@ cdef inline (int, int) trimmed_range(
         above += counts[high]
         high -= 1
     return low, high
-
-
-cdef inline uint8_t clipped(int value) noexcept nogil:
-    return min(max(value, 0), 255)
 
 
 cdef inline void stretch_levels(uint8_t* table, int low, int high, bint pillow) noexcept nogil:

@@ -10,8 +10,10 @@ from sporeform.core.deferred import resolved
 from sporeform.core.operation import Kind, operation
 from sporeform.core.streams import Stream
 from sporeform.vision._base import CV_DTYPES, UINT8
+from sporeform.vision._pillow import colours_of
 from sporeform.vision._retouched import Retouched
-from sporeform.vision._retouching import ONLY_UINT8, ColorOperation, Colors, Sometimes, WideImage
+from sporeform.vision._retouching import ONLY_UINT8, ColorOperation, Colors, Sometimes
+from sporeform.vision._stepwise import WideImage
 
 FACTOR = rules.Real(0)
 _LEVEL = rules.Int(0, 255)
@@ -72,7 +74,7 @@ class AdjustGamma(ColorOperation):
         self._table = _gamma_table(*np.array([self.gamma, self.gain], np.float32).tolist())
 
     def _apply(self, image: Colors) -> Colors:
-        if type(image) is WideImage:
+        if isinstance(image, WideImage):
             return image.gamma(self.gamma, self.gain)
         return image.look_up(self._pillow_table if image.pillow else self._table)
 
@@ -309,7 +311,7 @@ class RandomLighting(ColorOperation):
         image = super()._accept(value)
         if type(image) is Retouched and len(image.shape) == 3:
             return image
-        return super()._accept(resolved(image).convert("RGB"))
+        return Retouched(colours_of(resolved(image)), False, True, True)
 
     def _draw(self, image: Retouched, rng: Stream) -> list[float]:
         return [rng.normal(0, self.alpha), rng.normal(0, self.alpha), rng.normal(0, self.alpha)]

@@ -29,7 +29,7 @@ def test_blends_of_pil_images_equal_pillows(image, factor):
         ImageEnhance.Color: vision.AdjustSaturation(factor),
         ImageEnhance.Sharpness: vision.RandomSharpness((factor, factor)),
     }
-    for picture in (Image.fromarray(image), Image.fromarray(image[..., 1])):
+    for picture in map(Image.fromarray, (image, image[..., 1], photo(*image.shape[:2], 4))):
         for enhancer, op in ops.items():
             assert op(picture) == enhancer(picture).enhance(factor)
 
@@ -45,10 +45,39 @@ def test_histogram_ops_equal_the_libraries(image):
             )
 
 
-def test_grey_equals_pillows_and_can_be_edited(image):
-    picture = Image.fromarray(image)
-    grey = vision.Grayscale()(picture)
-    assert grey == picture.convert("L") and not grey.readonly
+@pytest.mark.parametrize("mode", ["RGB2GRAY", "BGR2GRAY", "RGBA2GRAY", "BGRA2GRAY"])
+def test_grey_equals_opencvs(image, mode):
+    mode = vision.ConvertMode[f"COLOR_{mode}"]
+    for pixels in (image, photo(*image.shape[:2], 4), np.full_like(image, 255)):
+        expected = cv2.cvtColor(pixels, mode)
+        assert_array_equal(vision.ConvertColor(mode)(pixels), expected, strict=True)
+
+
+def test_any_table_is_looked_up_exactly_wherever_the_output_starts():
+    """Tables near a line take a path of their own on large images, and others just miss it."""
+    rng, levels = np.random.default_rng(0), np.arange(256)
+    image = rng.integers(0, 256, (111, 101, 3), np.uint8)
+    memory = np.empty(image.size + 64, np.uint8)
+    for start in range(192):
+        slope, offset = (
+            rng.choice([0, 0.5, 1, 1.3, 9, 40, -1, rng.uniform(0, 3)]),
+            rng.normal(0, 60),
+        )
+        table = np.rint(slope * levels + offset * (start % 2)).clip(0, 255).astype(np.uint8)
+        table[rng.integers(256, size=start % 3)] += rng.choice(np.uint8([1, 2, 255, 99]))
+        shifts, out = rng.integers(-70, 70, 3), memory[start % 64 :][: image.size]
+        Retouched(image).look_up(table.tobytes()).write(out := out.reshape(image.shape))
+        assert_array_equal(out, table[image])
+        Retouched(image).look_up(table.tobytes()).shift(*shifts).write(out)
+        assert_array_equal(out, (table[image] + shifts).clip(0, 255))
+
+
+def test_only_a_source_that_is_owned_is_changed_in_place():
+    given = photo()
+    image = Retouched(given.copy(), owns_source=True).invert()
+    first, second = image.array(), image.invert().array()
+    assert_array_equal([first, second], [255 - given, given])
+    assert Retouched(given).array() is not given
 
 
 @pytest.mark.parametrize("factor", [0.25, 1.5])
@@ -153,6 +182,7 @@ def test_the_kernels_refuse_what_would_overrun_memory():
     for call in [
         lambda: Retouched(np.zeros((0, 3), np.uint8)),
         lambda: Retouched(np.zeros((3, 3))),
+        lambda: Retouched(Image.new("RGBA", (3, 3))),
         lambda: grey.shift(1, 2, 3),
         lambda: grey.look_up(b"short"),
         lambda: grey.write(np.empty((2, 2), np.uint8)),
