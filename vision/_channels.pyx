@@ -78,27 +78,10 @@ cdef void make_grey(
     memcpy(out + whole * out_channels, last, (pixels - whole) * out_channels)
 
 
-cdef cnp.ndarray colours(cnp.ndarray image, int most_channels):
-    if not (
-        cnp.PyArray_TYPE(image) == cnp.NPY_UINT8 and image.ndim == 3
-        and 3 <= image.shape[2] <= most_channels
-    ):
-        raise ValueError("expected uint8 RGB")
-    return dense(image)
-
-
-def with_alpha(cnp.ndarray rgb not None):
-    rgb = colours(rgb, 3)
-    cdef cnp.npy_intp[3] shape = [rgb.shape[0], rgb.shape[1], 4]
-    cdef cnp.ndarray out = cnp.PyArray_EMPTY(3, shape, cnp.NPY_UINT8, 0)
-    cdef Released released = release_for(cnp.PyArray_NBYTES(out))
-    add_fourth(<uint8_t*>rgb.data, NULL, <uint8_t*>out.data, shape[0] * shape[1])
-    reacquire(released)
-    return out
-
-
 def to_grey(cnp.ndarray image not None, bint blue_first):
-    image = colours(image, 4)
+    if cnp.PyArray_TYPE(image) != cnp.NPY_UINT8 or image.ndim != 3 or image.shape[2] not in (3, 4):
+        raise ValueError("expected uint8 pixels of three or four channels")
+    image = dense(image)
     cdef cnp.ndarray out = cnp.PyArray_EMPTY(2, image.shape, cnp.NPY_UINT8, 0)
     cdef Released released = release_for(cnp.PyArray_NBYTES(image))
     make_grey(

@@ -15,7 +15,6 @@ import numpy as np
 
 from sporeform.core import libs
 from sporeform.transforms._strides import dense
-from sporeform.vision._channels import with_alpha
 
 cnp.import_array()
 
@@ -119,25 +118,24 @@ def to_pil(cnp.ndarray array not None, alpha_of=None):
     ):
         return libs.Image.fromarray(array)
     cdef Py_ssize_t pixels = array.shape[0] * array.shape[1], size = pixels * (1 if is_grey else 4)
-    cdef uint8_t* memory
+    cdef uint8_t* memory = NULL
     cdef uint8_t* rgba = NULL
     mode = "L" if is_grey else "RGB" if alpha_of is None else "RGBA"
     image = libs.Image.new(mode, (array.shape[1], array.shape[0]), None)
     loan = borrow(image, size, &memory)
-    if loan is None or alpha_of is not None and (
-        _alpha_loan := borrow_given(alpha_of, size, &rgba)
-    ) is None:
-        padded = array if is_grey else with_alpha(array)
-        image.frombytes(padded, "raw", "RGBX" if mode == "RGB" else mode)
-        if alpha_of is not None:
-            image.putalpha(alpha_of.getchannel("A"))
-        return image
+    alpha_loan = None if alpha_of is None else borrow_given(alpha_of, size, &rgba)
+    cdef cnp.ndarray spare = np.empty(size, np.uint8) if loan is None else None
+    memory = <uint8_t*>spare.data if loan is None else memory
     cdef Released released = release_for(size)
     if is_grey:
         memcpy(memory, array.data, size)
     else:
         add_fourth(<uint8_t*>array.data, rgba, memory, pixels)
     reacquire(released)
+    if loan is None:
+        image.frombytes(spare, "raw", "RGBX" if mode == "RGB" else mode)
+    if alpha_of is not None and alpha_loan is None:
+        image.putalpha(alpha_of.getchannel("A"))
     return image
 
 
