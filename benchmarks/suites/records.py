@@ -14,7 +14,7 @@ from harness import MINDSPORE, OURS, Row
 
 import sporeform.mindrecord
 from suites.dataset_cases import contest, in_folder, label, libraries, pipeline_contest
-from suites.dataset_cases.tables import LARGE, TABLES, TEXT, TINY, sentences
+from suites.dataset_cases.tables import TABLES, TEXT, TINY, Table, sentences
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests" / "support"))
 import tfrecord_cases
@@ -44,6 +44,11 @@ KINDS = {
         [None, 256],
     ),
     TEXT: (lambda rng: {"text": sentences(1, rng)[0], "label": 2}, 4000, [64]),
+}
+
+
+SAVED = {kind: TABLES[kind] for kind in (TINY, TEXT)} | {
+    "12 KB images": Table(500, lambda n, rng: {"x": rng.integers(0, 256, (n, 64, 64, 3), "u1")})
 }
 
 
@@ -159,5 +164,5 @@ def rows(photos):
         if kind in ("BERT tokens", "110 KB photos", "8 numbers"):
             yield row("FileReader", kind, "records", _file_reader, kind)
             yield row("FileWriter", kind, "records", _file_writer, kind)
-    for kind in TINY, LARGE, TEXT:
-        yield row("save", kind, "records", _save, TABLES[kind])
+    for kind, table in SAVED.items():
+        yield row("save", kind, "records", _save, table)

@@ -61,6 +61,16 @@ def row_views(cnp.ndarray block not None, const int64_t[:] indices):
     return rows
 
 
+def writables(list values):
+    """Return the values, with a copy in place of each read-only array."""
+    return [
+        cnp.PyArray_NewCopy(value, cnp.NPY_CORDER)
+        if cnp.PyArray_Check(value) and not cnp.PyArray_ISWRITEABLE(value)
+        else value
+        for value in values
+    ]
+
+
 cdef inline bint alike(cnp.ndarray row, cnp.ndarray first, int axis) noexcept:
     """Tell whether two rows have one type but for the width of text, and one shape from `axis`."""
     if row.ndim != first.ndim or not cnp.PyArray_ISNOTSWAPPED(row):

@@ -15,9 +15,12 @@ class Collector:
 
     Args:
         lasting: Whether the source never changes its arrays, so that read-only views will do.
+        batched: Whether a batch follows, so that large rows may share a block too.
     """
 
-    def __init__(self, names: tuple[str, ...], capacity: int, lasting: bool = False) -> None: ...
+    def __init__(
+        self, names: tuple[str, ...], capacity: int, lasting: bool = False, batched: bool = False
+    ) -> None: ...
     @property
     def size(self) -> int: ...
     @property

@@ -22,6 +22,8 @@ cnp.import_array()
 
 # Larger rows stay apart: one that the user keeps would hold on to its whole block.
 cdef Py_ssize_t MAX_BLOCK_ROW_BYTES = 4096
+# A stream's rows are passed on when they come to this much, while they are still in the cache.
+cdef Py_ssize_t PULLED_BYTES = 1 << 21
 cdef object END = object()
 
 
@@ -67,8 +69,8 @@ cdef class Column:
     cdef cnp.ndarray block
     cdef list values
     cdef object scalar_type
-    cdef Py_ssize_t capacity, row_bytes
-    cdef bint lasting
+    cdef Py_ssize_t capacity, row_bytes, listed_bytes
+    cdef bint lasting, batched
 
     cdef bint put(self, Py_ssize_t row, value) except -1:
         """Write `value` into the block, if it fits there as it is."""
@@ -115,7 +117,8 @@ cdef class Column:
             self.values.append(text_array(value))
             return
         held = value if is_plain(value) else as_value(value)
-        if row == 0 and suits_block(held):
+        # A row that must be copied anyway may as well go where it can serve as part of a batch.
+        if row == 0 and suits_block(held, self.batched and held is value and not alone):
             self.start_block(value, held)
         if self.block is not None:
             if self.put(row, held):
@@ -130,6 +133,8 @@ cdef class Column:
         elif not (alone if held is value else unshared(<PyObject*>held)):
             held = held.copy()
         self.values.append(held)
+        if cnp.PyArray_Check(held):
+            self.listed_bytes += cnp.PyArray_NBYTES(held)
 
 
 cdef bint is_plain(value) noexcept:
@@ -139,10 +144,11 @@ cdef bint is_plain(value) noexcept:
     return cnp.PyArray_TYPE(<cnp.ndarray>value) <= cnp.NPY_DOUBLE
 
 
-cdef bint suits_block(value) except -1:
+cdef bint suits_block(value, bint any_size) except -1:
     if not cnp.PyArray_CheckExact(value) or not cnp.PyArray_ISNUMBER(value):
         return False
-    return cnp.PyArray_NBYTES(value) <= MAX_BLOCK_ROW_BYTES and cnp.PyArray_NDIM(value) < 31
+    any_size = any_size or cnp.PyArray_NBYTES(value) <= MAX_BLOCK_ROW_BYTES
+    return any_size and cnp.PyArray_NDIM(value) < 31
 
 
 @cython.final
@@ -153,12 +159,13 @@ cdef class Collector:
     cdef readonly Py_ssize_t size
     cdef readonly object failure
 
-    def __cinit__(self, tuple names, Py_ssize_t capacity, bint lasting=False):
+    def __cinit__(self, tuple names, Py_ssize_t capacity, bint lasting=False, bint batched=False):
         cdef Column column
         self.names, self.capacity, self.parts = names, capacity, []
         for _ in names:
             column = Column()
             column.values, column.capacity, column.lasting = [], capacity, lasting
+            column.batched = batched and not lasting
             self.parts.append(column)
 
     cdef add(self, row):
@@ -201,8 +208,14 @@ cdef class Collector:
             except Exception as error:
                 self.failure = error
                 return False
-            if self.size == self.capacity or now() > deadline:
+            if self.size == self.capacity or now() > deadline or self.is_heavy():
                 return False
+
+    cdef bint is_heavy(self) noexcept:
+        cdef Py_ssize_t total = 0
+        for column in self.parts:
+            total += (<Column>column).listed_bytes
+        return total >= PULLED_BYTES
 
     def columns(self):
         cdef Column column

@@ -75,6 +75,7 @@ class _Pool:
 
     def _feed(self, runs: Iterator[Run]) -> None:
         """Cut runs into jobs. Stages that must see rows in order work on this thread."""
+        self.buffers.serve_this_thread()
         end = _Job(None)
         waiting: list[Run] = []
         weight, since = 0, time.perf_counter()

@@ -10,7 +10,7 @@ import numpy as np
 from sporeform.core.chain import writable
 from sporeform.core.deferred import Deferred, Gather, as_array, split_rows
 from sporeform.core.operation import Block, Values
-from sporeform.dataset._engine._cells import row_views
+from sporeform.dataset._engine._cells import row_views, writables
 
 #: One value per row, or a block whose first axis counts rows. An array that a source keeps is
 #: read-only; any other value belongs to its row.
@@ -84,19 +84,23 @@ def computed(value: Any) -> Any:
     return value.array() if isinstance(value, Deferred) else writable(value)
 
 
+def _defers(column: Column) -> bool:
+    kinds = set(map(type, column)) if isinstance(column, list) else {type(column)}
+    return any(issubclass(kind, Deferred) for kind in kinds)
+
+
 def compute_all(rows: Rows, keys: object = None) -> Rows:
     """The last step of any run: leave nothing deferred."""
+    if not any(_defers(column) for column in rows.columns if type(column) is not Gather):
+        # Nothing can fail, so there is no need to go row by row.
+        return rows._replace(columns=[writables(values(column)) for column in rows.columns])
     done = each(lambda row: tuple(map(computed, row)), rows.tuples())
     return done._replace(failure=done.failure or rows.failure)
 
 
 def undeferred(rows: Rows) -> Rows:
     """Like `compute_all`, but rows that defer nothing stay as they are."""
-    for column in rows.columns:
-        kinds = set(map(type, column)) if isinstance(column, list) else {type(column)}
-        if any(issubclass(kind, Deferred) for kind in kinds):
-            return compute_all(rows)
-    return rows
+    return compute_all(rows) if any(map(_defers, rows.columns)) else rows
 
 
 def settled(rows: Rows, keys: object = None) -> Rows:

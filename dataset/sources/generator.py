@@ -31,6 +31,7 @@ class _Fetch(NamedTuple):
 
     dataset: "GeneratorDataset"
     seeded: bool
+    batched: bool
 
     def __call__(self, rows: Rows, keys: Keys) -> Rows:
         source, borrower = self.dataset.source, self.dataset._borrower
@@ -40,7 +41,9 @@ class _Fetch(NamedTuple):
             assert seeding.row.stream
             return borrower.call(seeding.row.stream.key, get, index)
 
-        collector = Collector(self.dataset._names(), rows.size, type(source) in _CONTAINERS)
+        collector = Collector(
+            self.dataset._names(), rows.size, type(source) in _CONTAINERS, self.batched
+        )
         indices: Any = rows.columns[0]
         outer = seeding.row.stream
         try:
@@ -139,13 +142,13 @@ class GeneratorDataset(IndexedSource):
 
     def _start(self, epoch: Epoch) -> None:
         if self._indexed:
-            self._host.start(_Fetch(self, epoch.seeded), epoch.scope)
+            self._host.start(_Fetch(self, epoch.seeded, epoch.scope.stride > 1), epoch.scope)
 
     def _read(self, items: Array) -> Rows:
         return Rows([items], len(items))
 
     def _stored(self, indices: NDArray[np.int64], epoch: Epoch) -> Run:
-        fetch = self._host.hosted(_Fetch(self, epoch.seeded), epoch.scope)
+        fetch = self._host.hosted(_Fetch(self, epoch.seeded, epoch.scope.stride > 1), epoch.scope)
         return self._checked(super()._stored(indices, epoch).then(fetch))
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:

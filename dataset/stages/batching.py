@@ -1,6 +1,7 @@
 """Group rows into batches."""
 
 import bisect
+import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -9,18 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sporeform.core import rules
-from sporeform.core.chain import Function, writable
-from sporeform.core.deferred import Array
+from sporeform.core.chain import Function
+from sporeform.core.deferred import Array, Gather
 from sporeform.core.operation import Values
 from sporeform.core.streams import Stream, Streams
 from sporeform.dataset import config
 from sporeform.dataset._arguments import Names, column_names, positions
 from sporeform.dataset._dataset import Dataset, Stage
+from sporeform.dataset._engine._cells import writables
 from sporeform.dataset._engine.collation import BATCHES, Group
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.global_random import Borrower
 from sporeform.dataset._engine.hosting import Host, computed
-from sporeform.dataset._engine.rows import Rows, as_value, each, settled, values
+from sporeform.dataset._engine.rows import Rows, as_value, each, from_tuples, settled, values
 from sporeform.dataset._engine.runs import (
     Keys,
     Reader,
@@ -126,22 +128,31 @@ class _Cells(list[Any]):
     info: BatchInfo
 
 
+@dataclasses.dataclass(frozen=True)
 class _Unstacked(Reader):
-    """Each item is a batch's run and its `BatchInfo`. Each value that it gives is `_Cells`."""
+    """Each item is a batch's run and its `BatchInfo`.
+
+    It gives `_Cells` for the columns that are `listed`, and for any that are not blocks already.
+    """
+
+    listed: tuple[int, ...]
+
+    def _settle(self, rows: Rows, keys: Keys) -> Rows:
+        blocks = [type(column) in (np.ndarray, Gather) for column in rows.columns]
+        chosen = [i for i, block in enumerate(blocks) if i in self.listed or not block]
+        return OnColumns(settled, chosen)(rows, keys)
 
     def _read(self, items: Array) -> Rows:
-        rows = join([run for run, _ in items]).then(settled).evaluate()
-        columns = list(map(values, rows.columns))
-        batches: list[Any] = [[] for _ in columns]
-        start = done = 0
+        rows = join([run for run, _ in items]).then(self._settle).evaluate()
+        columns = [values(c) if i in self.listed else c for i, c in enumerate(rows.columns)]
+        batches: list[Values] = []
+        start = 0
         for run, info in items:
-            if start + len(run) > rows.size:
+            if (stop := start + len(run)) > rows.size:
                 break
-            for column, batch in zip(columns, batches, strict=True):
-                batch.append(cells := _Cells(column[start : start + len(run)]))
-                cells.info = info
-            start, done = start + len(run), done + 1
-        return Rows(batches, done, rows.failure)
+            batches.append(tuple([_cut(column, slice(start, stop), info) for column in columns]))
+            start = stop
+        return from_tuples(batches, rows.failure)
 
     def _origin(self, item: tuple[Run, BatchInfo]) -> str:
         return f"the batch that starts with {item[0].origin(0)}"
@@ -150,7 +161,14 @@ class _Unstacked(Reader):
         return sum(run.weight for run, _ in items)
 
 
-_UNSTACKED = _Unstacked()
+def _cut(column: Any, span: slice, info: BatchInfo) -> Any:
+    if isinstance(column, Gather):
+        return Gather(column.store, column.indices[span]).array()
+    if not isinstance(column, list):
+        return column[span]
+    cells = _Cells(column[span])
+    cells.info = info
+    return cells
 
 
 class _Stack(NamedTuple):
@@ -169,7 +187,7 @@ class _PerBatch(NamedTuple):
         return each(self._batch, rows.tuples(), Streams(keys).fork(self.code.salt).split())
 
     def _batch(self, columns: Values, rng: Stream) -> Values:
-        out = self.code._run((*(list(map(writable, c)) for c in columns), columns[0].info), rng)
+        out = self.code._run((*(writables(list(c)) for c in columns), columns[0].info), rng)
         if len(out) != len(self.outputs):
             raise RuntimeError(
                 f"per_batch_map: got {len(out)} column(s), but output_columns is "
@@ -237,13 +255,17 @@ class ListBatch(Batch):
 
     def _runs(self, epoch: Epoch) -> Iterator[Run]:
         steps: tuple[Any, ...] = (_Stack(self._names(), self._padding),)
+        names = self._parent._names()
+        listed: Sequence[int] = range(len(names))
         if self._function is not None:
-            names = self._parent._names()
+            inputs = positions("batch", self._inputs or names, names)
             work = self._host.hosted(self._steps[epoch.seeded], epoch.scope)
-            steps = OnColumns(work, positions("batch", self._inputs or names, names)), *steps
+            steps = OnColumns(work, inputs), *steps
+            listed = inputs if self._padding is None else listed
+        reader = _Unstacked(tuple(listed))
         for number, run in enumerate(self._groups(epoch)):
             item = run, BatchInfo(epoch.number, number)
-            yield Run(_UNSTACKED, objects([item]), run.keys[:1], steps)
+            yield Run(reader, objects([item]), run.keys[:1], steps)
 
 
 def _check_arity(function: Callable[..., Any], inputs: Sequence[str] | None) -> None:

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sporeform.core import rules, seeding
-from sporeform.core.chain import Function, writable
+from sporeform.core.chain import Function
 from sporeform.core.deferred import Array, as_array
 from sporeform.core.operation import Values
 from sporeform.core.streams import Stream, Streams
 from sporeform.dataset._arguments import Names, column_names, positions
 from sporeform.dataset._dataset import Dataset, Stage
+from sporeform.dataset._engine._cells import writables
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.hosting import Host, computed
 from sporeform.dataset._engine.rows import (
@@ -103,7 +104,7 @@ class _Ask(NamedTuple):
         function, convert, current = self.function, self.convert, seeding.row
         answers: list[Any] = []
         outer, failure = current.stream, None
-        columns = (map(writable, values(column)) for column in rows.columns)
+        columns = (writables(values(column)) for column in rows.columns)
         try:
             for row, current.stream in zip(zip(*columns, strict=True), rngs, strict=True):
                 answer = function(*row)

@@ -160,7 +160,7 @@ def _flat_map(inner):
 
 
 #: For each kind of uneven row: how many there are, the greatest length, the other axes, the type.
-RAGGED = {"tokens": (4000, 120, (), "i4"), "80 mel bands": (400, 900, (80,), "f4")}
+RAGGED = {"tokens": (4000, 120, (), "i4"), "80 mel bands": (1200, 900, (80,), "f4")}
 
 
 def _ragged(kind):
