@@ -255,7 +255,9 @@ def _by_opencv(data: Array, mode: ImageReadMode) -> Array:
 
 
 def _in_mode(pixels: Array, mode: ImageReadMode) -> Array:
-    """Convert 8-bit (H, W, 1) or (H, W, 3) pixels."""
+    """Convert grey or 8-bit RGB pixels."""
+    if pixels.itemsize == 2 and mode is not ImageReadMode.UNCHANGED:
+        pixels = (pixels >> 8).astype(np.uint8)
     if mode is ImageReadMode.COLOR and pixels.shape[2] == 1:
         return libs.cv2.cvtColor(pixels, libs.cv2.COLOR_GRAY2RGB)
     if mode is ImageReadMode.GRAYSCALE and pixels.shape[2] == 3:

@@ -1,4 +1,4 @@
-"""Read a TIFF file's first directory, and the pixels of the usual 8-bit files."""
+"""Read a TIFF file's first directory, and the pixels of the usual files."""
 
 import struct
 from collections.abc import Callable
@@ -17,8 +17,12 @@ _WIDTH, _HEIGHT, _STRIP_STARTS, _STRIP_ROWS, _STRIP_SIZES = 256, 257, 273, 278, 
 _PLAIN_IF_ONE = frozenset({266, 274, 284, 322, 338, 339})
 _SHORT, _LONG = 3, 4
 _UNCOMPRESSED = (1,)
-#: The bits, the number and the meaning of the samples of 8-bit grey and RGB pixels.
-_CHANNELS: dict[object, int] = {((8,), (1,), (1,)): 1, ((8, 8, 8), (3,), (2,)): 3}
+#: The bits, the number and the meaning of the samples of grey and RGB pixels; and their bytes.
+_PIXEL_BYTES: dict[object, int] = {
+    ((8,), (1,), (1,)): 1,
+    ((16,), (1,), (1,)): 2,
+    ((8, 8, 8), (3,), (2,)): 3,
+}
 #: No byte of a strip stands for more bytes than this.
 _MAX_RATIO = 4096
 
@@ -82,10 +86,10 @@ class TiffFile:
         return self._values(_COMPRESSION, 0) != _UNCOMPRESSED
 
     def pixels(self) -> Array | None:
-        """Return the (H, W, C) image, or None unless it is 8-bit grey or RGB in sound strips."""
+        """Return the (H, W, C) image, or None unless it is grey or 8-bit RGB in sound strips."""
         values, data = self._values, self._data
-        channels = _CHANNELS.get((values(BITS), values(_SAMPLES), values(_COLOURS, 0)))
-        if not channels or not (expand := _EXPANDERS.get(values(_COMPRESSION))):
+        step = _PIXEL_BYTES.get((values(BITS), values(_SAMPLES), values(_COLOURS, 0)))
+        if not step or not (expand := _EXPANDERS.get(values(_COMPRESSION))):
             return None
         for tag in _PLAIN_IF_ONE.intersection(self._entries):
             if set(values(tag)) != {1}:
@@ -101,11 +105,14 @@ class TiffFile:
             return None
         if sum(sizes) > len(data) or predictor not in ((1,) if expand is _copy else (1, 2)):
             return None
-        pixels = np.empty((height, width, channels), np.uint8)
+        pixels = np.empty((height, width, step), np.uint8)
         for top, start, size in strips:
             stored, strip = data[start : start + size], pixels[top : top + rows]
             if len(stored) < size or not expand(stored, strip.ravel()):
                 return None
-            if predictor == 2:
+            if predictor == 2 and step != 2:
                 add_up(strip)
-        return pixels
+        if step != 2:
+            return pixels
+        wide = pixels.view(self._order + "u2").astype(np.uint16, copy=False)
+        return wide.cumsum(1, np.uint16) if predictor == 2 else wide

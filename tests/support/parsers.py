@@ -283,6 +283,8 @@ def damaged_image(rng, read, kind, **options):
     """Call our own reader alone: what it declines would go to a library."""
     shape = (*rng.integers(1, 60, 2), *pick(rng, [(), (3,), (3,)]))
     pixels = rng.integers(pick(rng, [1, 2, 16, 256]), size=shape, dtype=np.uint8)
+    if kind == "TIFF" and pixels.ndim == 2 and rng.random() < 0.5:
+        pixels = pixels * np.uint16(251)
     content = mutated(rng, image_files.saved(pixels, kind, **options))
     if not content or read(np.frombuffer(content, np.uint8).copy()) is None:
         raise RuntimeError("declined")

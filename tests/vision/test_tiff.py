@@ -18,6 +18,7 @@ PICTURES = [
     np.full((300, 301, 3), 7, np.uint8),
     noise(37, 5, 3)[..., 0].copy(),
     noise(1, 1, 3),
+    noise(41, 67, high=65536, dtype=np.uint16),
 ]
 COMPRESSIONS = {"raw": 1, "tiff_lzw": 5, "tiff_adobe_deflate": 8}
 every_compression = pytest.mark.parametrize("compression", COMPRESSIONS)
@@ -43,6 +44,12 @@ def test_strips_give_back_what_libtiff_stored(pixels, compression):
         assert_array_equal(own_pixels(file), np.atleast_3d(pixels), strict=True)
 
 
+def test_big_endian_samples_come_in_native_order():
+    image = Image.frombytes("I;16B", (67, 41), PICTURES[-1].astype(">u2").tobytes())
+    assert (file := stored(image, "raw")).startswith(b"MM")
+    assert_array_equal(own_pixels(file)[..., 0], PICTURES[-1], strict=True)
+
+
 def test_big_endian_file_with_two_strips():
     # Each is a tag and two 16-bit values, which lie in the entry itself.
     tags = [
@@ -60,8 +67,9 @@ def test_big_endian_file_with_two_strips():
 
 
 @every_compression
-def test_grey_from_colours_equals_opencv(compression, tmp_path):
-    (path := tmp_path / "a.tif").write_bytes(stored(PICTURES[0], compression))
+@pytest.mark.parametrize("pixels", [PICTURES[0], PICTURES[-1]])
+def test_8_bit_grey_equals_opencv(pixels, compression, tmp_path):
+    (path := tmp_path / "a.tif").write_bytes(stored(pixels, compression))
     grey = vision.read_image(path, vision.ImageReadMode.GRAYSCALE)
     assert_array_equal(grey[..., 0], cv2.imread(str(path), cv2.IMREAD_GRAYSCALE), strict=True)
 

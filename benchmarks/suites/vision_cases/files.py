@@ -57,12 +57,13 @@ RARER_FILES = {
     "CMYK JPEG": encoder("JPEG", "CMYK", quality=90),
     "palette PNG": encoder("PNG", "P"),
     "grey PNG": encoder("PNG", "L"),
-    "RGBA PNG": encoder("PNG", "RGBA", compress_level=3),
+    "RGBA PNG": encoder("PNG", "RGBA", compress_level=1),
     "16-bit PNG": encoder("PNG", "I;16"),
     "BMP": encoder("BMP"),
     "TIFF": encoder("TIFF"),
     "LZW TIFF": encoder("TIFF", compression="tiff_lzw"),
     "16-bit LZW TIFF": encoder("TIFF", "I;16", compression="tiff_lzw"),
+    "RGBA LZW TIFF": encoder("TIFF", "RGBA", compression="tiff_lzw"),
     "deflate TIFF": encoder("TIFF", compression="tiff_adobe_deflate"),
 }
 
@@ -93,8 +94,9 @@ def decoding(name, inputs, skips=()):
     others = {"OpenCV": lambda data: cv2.imdecode(data, AS_STORED)}
     if "JPEG" in name:
         others["simplejpeg"] = simplejpeg.decode_jpeg
-    # Pillow would clip 16-bit samples, and torchvision keeps both of their bytes.
-    if is_narrow := "16-bit" not in name:
+    # Pillow would clip 16-bit samples, and torchvision keeps both of their bytes. Unlike MindSpore
+    # and OpenCV, Pillow does not multiply a TIFF file's colours by its alpha.
+    if (is_narrow := "16-bit" not in name) and name != "RGBA LZW TIFF":
         others["Pillow"] = lambda data: np.asarray(by_pillow(data))
     in_torchvision = is_narrow and name.endswith(("JPEG", "PNG"))
     return Case(
@@ -135,7 +137,7 @@ def reading():
     )
 
 
-def writing():
+def writing(is_huge):
     # MindSpore's settings, which are far faster than the libraries' usual level 6.
     run_lengths = [cv2.IMWRITE_PNG_COMPRESSION, 6]
     run_lengths += [cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE]
@@ -154,6 +156,8 @@ def writing():
             others=others,
             view=pixels_of,
         )
+        if kind == "png" and is_huge:
+            continue  # The time would be all the encoder's, and the peers take seconds.
         yield Case(
             write,
             lambda v, name=write: functools.partial(getattr(v, name), PATH),
@@ -173,4 +177,4 @@ def writing():
 
 def cases(height, width):
     yield from reading()
-    yield from writing()
+    yield from writing(height * width > 2**20)
