@@ -6,6 +6,7 @@ SUITES = {
     "pipelines": ("pipelines", False),
     "vision": ("vision", True),
     "jpeg": ("vision", True),
+    "legacy": ("vision", True),
     "datasets": ("datasets", True),
     "records": ("datasets", True),
     "text": ("text", True),
