@@ -14,7 +14,7 @@ cnp.import_array()
 
 cdef enum:
     BLOCK = 4096
-    # How many vectors ahead to ask for memory.
+    # How many vectors ahead to ask for memory, in rows too long to be in the cache.
     AHEAD = 48
 
 
@@ -48,8 +48,10 @@ cdef void inner_slopes(Fit f, const vec* src, vec* out, Py_ssize_t count) noexce
     slopes(f, at(src, i), at(out, i), min(head, count - f.reach - i))
     i += head
     while i + step <= count - f.reach:
-        for j in range(AHEAD, AHEAD + 4):
-            prefetch(at(src, i) + j)
+        if f.length > BLOCK:
+            for j in range(AHEAD, AHEAD + 4):
+                prefetch(at(src, i) + j)
+                prefetch(at(out, i) + j)
         slopes(f, at(src, i), at(out, i), step)
         i += step
     slopes(f, at(src, i), at(out, i), count - f.reach - i)

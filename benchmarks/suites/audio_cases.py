@@ -327,7 +327,7 @@ def other_settings(rate, dtype):
     yield function(
         "Flanger", F.flanger, (rate, 5.0, 3.0, 40.0), "channels", label="fed back", **slow
     )
-    # MindSpore 2.10 departs from 2.7.0 and from torchaudio when there are several channels.
+    # MindSpore gives NaN for constant features, which empty mel filters make.
     scaled = {"label": "with variances", "most": {TORCH: 50_000}, "required": {MINDSPORE: "shape"}}
     yield same("SlidingWindowCmn", (300, 50, True, True), "features", **scaled)
 
