@@ -99,7 +99,7 @@ def from_numpy(dtype: np.dtype[Any]) -> Type:
     if dtype.kind in "SU":
         return string
     for known in _BY_NAME.values():
-        if known.dtype.name == dtype.name:
+        if (known.dtype.kind, known.dtype.itemsize) == (dtype.kind, dtype.itemsize):
             return known
     raise TypeError(f"MindSpore has no element type for {dtype}")
 
