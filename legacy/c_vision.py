@@ -9,6 +9,7 @@ from sporeform.core import rules
 from sporeform.core.deferred import Array
 from sporeform.core.operation import operation
 from sporeform.legacy._adapting import Native, NativeContainer, OrNumPy, defined_in
+from sporeform.transforms._strides import copied
 from sporeform.vision import (
     AutoAugmentPolicy,
     Border,
@@ -124,7 +125,7 @@ class RgbToBgr(_Vision, vision.ConvertColor, use="vision.ConvertColor(ConvertMod
     def _apply(self, image: Array) -> Array:
         if image.dtype in vision.ConvertColor._dtypes:
             return super()._apply(image)
-        return image.take([2, 1, 0], axis=2)
+        return copied(image[..., ::-1])
 
 
 class UniformAugment(_Vision, NativeContainer, vision.UniformAugment):

@@ -13,6 +13,7 @@ from sporeform.core.operation import Block, PyTensorOperation, operation
 from sporeform.core.streams import Stream
 from sporeform.legacy._adapting import OrNumPy, Python, defined_in, is_pil
 from sporeform.transforms import not_random
+from sporeform.transforms._strides import copied
 from sporeform.vision import Border, Inter
 from sporeform.vision._base import FLOAT32, NUMERIC_DTYPES
 from sporeform.vision._color_spaces import OnArrays
@@ -245,7 +246,7 @@ def _reversed_channels(owner: str, image: Array, is_hwc: bool) -> Array:
     if image.ndim not in (3, 4) or image.shape[axis] != 3:
         wanted = "(H, W, 3)" if is_hwc else "(3, H, W)"
         raise TypeError(f"{owner}: takes {wanted} or a batch of them, got {image.shape}")
-    return image.take([2, 1, 0], axis)
+    return copied(image[..., ::-1] if is_hwc else image[..., ::-1, :, :])
 
 
 class _WithPillowFilter(_OnPil):

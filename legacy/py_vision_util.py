@@ -10,6 +10,7 @@ Examples:
     (3, 2, 3)
 """
 
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -19,13 +20,16 @@ from sporeform import transforms, vision
 from sporeform.core import libs
 from sporeform.core.chain import Transform
 from sporeform.core.deferred import Array, as_array, resolved
+from sporeform.core.operation import TensorOperation
 from sporeform.core.seeding import eager_stream
 from sporeform.legacy._adapting import defined_in
 from sporeform.legacy.py_vision import _reversed_channels, _with_zero_plane
 from sporeform.vision import Border, Inter
+from sporeform.vision import _geometry as geometry
 from sporeform.vision._base import Fill, Size, pair
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision._numeric import divide_by_full_scale, standardize_as_is
+from sporeform.vision._pillow import flipped, from_pil, grey_of
 from sporeform.vision._resizing import _resized
 
 if TYPE_CHECKING:
@@ -49,6 +53,19 @@ def _array(img: Any, *ranks: int) -> Array:
     return img
 
 
+@functools.lru_cache(64, typed=True)
+def _kept(kind: type[TensorOperation], *arguments: Any) -> Any:
+    return kind(*arguments)
+
+
+def _op(kind: type[TensorOperation], *arguments: Any) -> Any:
+    """Build an op. That costs more than a call on a small image, so recent ones are kept."""
+    try:
+        return _kept(kind, *arguments)
+    except TypeError:  # A list cannot be a key. A bad argument raises again.
+        return kind(*arguments)
+
+
 def is_pil(img: Any) -> bool:
     """Tell whether `img` is a PIL image."""
     return libs.is_pil(img)
@@ -56,23 +73,23 @@ def is_pil(img: Any) -> bool:
 
 def decode(img: Any) -> "Image":
     """Apply `Decode`."""
-    return vision.Decode(to_pil=True)(img)
+    return _op(vision.Decode, True)(img)
 
 
 def to_pil(img: Any) -> "Image":
     """Apply `ToPIL`."""
-    return vision.ToPIL()(img)
+    return _op(vision.ToPIL)(img)
 
 
 def to_tensor(img: Any, output_type: Any) -> Array:
     """Apply `ToTensor`."""
-    pixels = _array(np.asarray(img) if libs.is_pil(img) else img, 2, 3)
+    pixels = _array(from_pil(img) if libs.is_pil(img) else img, 2, 3)
     return as_array(divide_by_full_scale(LazyImage(as_array(pixels)), np.dtype(output_type)))
 
 
 def to_type(img: Array, output_type: Any) -> Array:
     """Apply `ToType`."""
-    return transforms.TypeCast(output_type)(_array(img))
+    return _op(transforms.TypeCast, output_type)._apply(as_array(_array(img)))
 
 
 def hwc_to_chw(img: Array) -> Array:
@@ -103,35 +120,35 @@ def crop(img: "Image", top: int, left: int, height: int, width: int) -> "Image":
 
 def center_crop(img: "Image", size: Size) -> "Image":
     """Apply `CenterCrop`."""
-    return vision.CenterCrop(size)(_pil(img))
+    return _op(vision.CenterCrop, size)(_pil(img))
 
 
 def five_crop(img: "Image", size: Size) -> tuple["Image", ...]:
     """Apply `FiveCrop`."""
-    return vision.FiveCrop(size)(img)
+    return _op(vision.FiveCrop, size)(img)
 
 
 def ten_crop(img: "Image", size: Size, use_vertical_flip: bool = False) -> tuple["Image", ...]:
     """Apply `TenCrop`."""
-    return vision.TenCrop(size, use_vertical_flip)(img)
+    return _op(vision.TenCrop, size, use_vertical_flip)(img)
 
 
 def random_crop(
     img: "Image", size: Size, padding: Any, pad_if_needed: bool, fill_value: Fill, padding_mode: str
 ) -> "Image":
     """Apply `RandomCrop`."""
-    op = vision.RandomCrop(size, padding, pad_if_needed, fill_value, Border(padding_mode))
+    op = _op(vision.RandomCrop, size, padding, pad_if_needed, fill_value, Border(padding_mode))
     return op(_pil(img))
 
 
 def pad(img: "Image", padding: Any, fill_value: Fill, padding_mode: str) -> "Image":
     """Apply `Pad`."""
-    return vision.Pad(padding, fill_value, Border(padding_mode))(_pil(img))
+    return _op(vision.Pad, padding, fill_value, Border(padding_mode))(_pil(img))
 
 
 def resize(img: "Image", size: Size, interpolation: int = Inter.BILINEAR) -> "Image":
     """Apply `Resize`."""
-    op = vision.Resize(size)
+    op = _op(vision.Resize, size)
     return resolved(_resized(op, op._accept(_pil(img)), op.size, Inter(interpolation)))
 
 
@@ -144,29 +161,31 @@ def random_resize_crop(
     max_attempts: int = 10,
 ) -> "Image":
     """Apply `RandomResizedCrop`."""
-    op = vision.RandomResizedCrop(size, scale, ratio, max_attempts=max_attempts)
-    box = op._draw(op._accept(_pil(img)), eager_stream())
-    return resize(crop(img, *box), pair(size), interpolation)
+    op = _op(vision.RandomResizedCrop, size, scale, ratio, Inter.BILINEAR, max_attempts)
+    box = op._draw(picture := op._accept(_pil(img)), eager_stream())
+    return resolved(geometry.resize(picture, box, pair(size), Inter(interpolation), op._error))
 
 
 def horizontal_flip(img: "Image") -> "Image":
     """Swap left and right."""
-    return random_horizontal_flip(img, 1)
+    return flipped(_pil(img), True)
 
 
 def vertical_flip(img: "Image") -> "Image":
     """Swap top and bottom."""
-    return random_vertical_flip(img, 1)
+    return flipped(_pil(img), False)
 
 
 def random_horizontal_flip(img: "Image", prob: float) -> "Image":
     """Apply `RandomHorizontalFlip`."""
-    return vision.RandomHorizontalFlip(prob)(_pil(img))
+    drawn = eager_stream().draw(_op(vision.RandomHorizontalFlip, prob), _pil(img))
+    return flipped(img, True) if drawn else img
 
 
 def random_vertical_flip(img: "Image", prob: float) -> "Image":
     """Apply `RandomVerticalFlip`."""
-    return vision.RandomVerticalFlip(prob)(_pil(img))
+    drawn = eager_stream().draw(_op(vision.RandomVerticalFlip, prob), _pil(img))
+    return flipped(img, False) if drawn else img
 
 
 def rotate(
@@ -180,7 +199,7 @@ def random_rotation(
     img: "Image", degrees: Any, resample: int, expand: bool, center: Any, fill_value: Fill | None
 ) -> "Image":
     """Apply `RandomRotation`."""
-    op = vision.RandomRotation(degrees, Inter(resample), expand, center, fill_value or 0)
+    op = _op(vision.RandomRotation, degrees, Inter(resample), expand, center, fill_value or 0)
     return op(_pil(img))
 
 
@@ -194,13 +213,13 @@ def random_affine(
     fill_value: Fill = 0,
 ) -> "Image":
     """Apply `RandomAffine`."""
-    op = vision.RandomAffine(angle, translations, scale, shear, Inter(resample), fill_value)
+    op = _op(vision.RandomAffine, angle, translations, scale, shear, Inter(resample), fill_value)
     return op(_pil(img))
 
 
 def get_perspective_params(img: "Image", distortion_scale: float) -> tuple[_Points, _Points]:
     """Return the image's corners as (x, y), and where `RandomPerspective` would move them."""
-    op = vision.RandomPerspective(distortion_scale, 1)
+    op = _op(vision.RandomPerspective, distortion_scale, 1)
     picture = op._accept(img)
     return list(op._corners(picture)), op._draw(picture, eager_stream()) or []
 
@@ -209,74 +228,74 @@ def perspective(
     img: "Image", start_points: _Points, end_points: _Points, interpolation: int = Inter.BICUBIC
 ) -> "Image":
     """Apply `vision.Perspective`."""
-    return vision.Perspective(start_points, end_points, Inter(interpolation))(_pil(img))
+    return _op(vision.Perspective, start_points, end_points, Inter(interpolation))(_pil(img))
 
 
 def adjust_brightness(img: "Image", brightness_factor: float) -> "Image":
     """Apply `vision.AdjustBrightness`."""
-    return vision.AdjustBrightness(float(brightness_factor))(_pil(img))
+    return _op(vision.AdjustBrightness, float(brightness_factor))(_pil(img))
 
 
 def adjust_contrast(img: "Image", contrast_factor: float) -> "Image":
     """Apply `vision.AdjustContrast`."""
-    return vision.AdjustContrast(float(contrast_factor))(_pil(img))
+    return _op(vision.AdjustContrast, float(contrast_factor))(_pil(img))
 
 
 def adjust_saturation(img: "Image", saturation_factor: float) -> "Image":
     """Apply `vision.AdjustSaturation`."""
-    return vision.AdjustSaturation(float(saturation_factor))(_pil(img))
+    return _op(vision.AdjustSaturation, float(saturation_factor))(_pil(img))
 
 
 def adjust_hue(img: "Image", hue_factor: float) -> "Image":
     """Apply `vision.AdjustHue`."""
-    return vision.AdjustHue(float(hue_factor))(_pil(img))
+    return _op(vision.AdjustHue, float(hue_factor))(_pil(img))
 
 
 def adjust_gamma(img: "Image", gamma: float, gain: float) -> "Image":
     """Apply `AdjustGamma`."""
-    return vision.AdjustGamma(float(gamma), float(gain))(_pil(img))
+    return _op(vision.AdjustGamma, float(gamma), float(gain))(_pil(img))
 
 
 def auto_contrast(img: "Image", cutoff: float, ignore: Any) -> "Image":
     """Apply `AutoContrast`."""
-    return vision.AutoContrast(cutoff, ignore)(_pil(img))
+    return _op(vision.AutoContrast, cutoff, ignore)(_pil(img))
 
 
 def equalize(img: "Image") -> "Image":
     """Apply `Equalize`."""
-    return vision.Equalize()(_pil(img))
+    return _op(vision.Equalize)(_pil(img))
 
 
 def invert_color(img: "Image") -> "Image":
     """Apply `Invert`."""
-    return vision.Invert()(_pil(img))
+    return _op(vision.Invert)(_pil(img))
 
 
 def grayscale(img: "Image", num_output_channels: int) -> "Image":
     """Apply `Grayscale`."""
-    return vision.Grayscale(num_output_channels)(img)
+    return grey_of(_pil(img), _op(vision.Grayscale, num_output_channels).num_output_channels)
 
 
 def random_color(img: "Image", degrees: _Range) -> "Image":
     """Apply `RandomColor`."""
-    return vision.RandomColor(degrees)(_pil(img))
+    return _op(vision.RandomColor, degrees)(_pil(img))
 
 
 def random_sharpness(img: "Image", degrees: _Range) -> "Image":
     """Apply `RandomSharpness`."""
-    return vision.RandomSharpness(degrees)(_pil(img))
+    return _op(vision.RandomSharpness, degrees)(_pil(img))
 
 
 def random_lighting(img: "Image", alpha: float) -> "Image":
     """Apply `RandomLighting`."""
-    return vision.RandomLighting(alpha)(_pil(img))
+    return _op(vision.RandomLighting, alpha)(_pil(img))
 
 
 def random_color_adjust(
     img: "Image", brightness: Any, contrast: Any, saturation: Any, hue: Any
 ) -> "Image":
     """Apply `RandomColorAdjust`."""
-    return vision.RandomColorAdjust(brightness, contrast, saturation, hue)(_pil(img))
+    return _op(vision.RandomColorAdjust, brightness, contrast, saturation, hue)(_pil(img))
 
 
 def uniform_augment(img: Any, transforms: Sequence[Transform], num_ops: int) -> Any:
@@ -291,12 +310,12 @@ def rgb_to_bgr(np_rgb_img: Array, is_hwc: bool) -> Array:
 
 def rgb_to_hsv(np_rgb_img: Array, is_hwc: bool) -> Array:
     """Apply `RgbToHsv`."""
-    return vision.RgbToHsv(is_hwc)(np_rgb_img)
+    return _op(vision.RgbToHsv, is_hwc)(np_rgb_img)
 
 
 def hsv_to_rgb(np_hsv_img: Array, is_hwc: bool) -> Array:
     """Apply `HsvToRgb`."""
-    return vision.HsvToRgb(is_hwc)(np_hsv_img)
+    return _op(vision.HsvToRgb, is_hwc)(np_hsv_img)
 
 
 def rgb_to_bgrs(np_rgb_imgs: Array, is_hwc: bool) -> Array:

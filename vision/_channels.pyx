@@ -1,5 +1,5 @@
 # sporeform: cpu-variants
-"""Turn uint8 pixels of three or four bytes into each other, and into grey."""
+"""Loops between the layouts of uint8 pixels: grey, RGB, and the four bytes that Pillow holds."""
 
 cimport numpy as cnp
 from libc.stdint cimport uint8_t
@@ -76,6 +76,20 @@ cdef void make_grey(
     memcpy(last, src + whole * channels, (pixels - whole) * channels)
     grey_vectors(last, channels, last, out_channels, 1, weights)
     memcpy(out + whole * out_channels, last, (pixels - whole) * out_channels)
+
+
+cdef void mirror(
+    const uint8_t* src, uint8_t* out, Py_ssize_t height, Py_ssize_t width, int channels
+) noexcept nogil:
+    """Swap left and right. `channels` is 1 or 4."""
+    cdef Py_ssize_t _, x
+    for _ in range(height):
+        for x in range(width if channels == 1 else 0):
+            out[x] = src[width - 1 - x]
+        for x in range(width if channels == 4 else 0):
+            memcpy(out + 4 * x, src + 4 * (width - 1 - x), 4)
+        src += width * channels
+        out += width * channels
 
 
 def to_grey(cnp.ndarray image not None, bint blue_first):

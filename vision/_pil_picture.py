@@ -12,7 +12,7 @@ from sporeform.vision import _antialias, _borders
 from sporeform.vision._base import UINT8, Fill
 from sporeform.vision._geometry import CONSTANT, Box, Complain, Margins, Matrix, fill_pixel
 from sporeform.vision._lazy import LazyImage
-from sporeform.vision._pillow import from_pil, to_pil
+from sporeform.vision._pillow import flipped, from_pil, to_pil
 from sporeform.vision.utils import Border, Inter
 
 if TYPE_CHECKING:
@@ -36,10 +36,6 @@ def _height_first(height: int, width: int, new_height: int, new_width: int) -> b
     return _pillow_version() >= (12, 2) and height > 100 * width and new_height < height
 
 
-def _size(image: "Image | LazyImage") -> tuple[int, int]:
-    return (image.width, image.height) if isinstance(image, LazyImage) else image.size
-
-
 class PilPicture(Deferred):
     """A PIL image, held either as itself or as the lazy pixels of an RGB or L image.
 
@@ -54,7 +50,9 @@ class PilPicture(Deferred):
 
     def __init__(self, image: "Image | LazyImage", info: dict[Any, Any] | None = None) -> None:
         self._image, self._info = image, info
-        self.width, self.height = _size(image)
+        self.width, self.height = (
+            (image.width, image.height) if isinstance(image, LazyImage) else image.size
+        )
 
     def layout(self) -> tuple[tuple[int, ...], np.dtype[Any]] | None:
         return self._image.layout() if isinstance(self._image, LazyImage) else None
@@ -78,8 +76,7 @@ class PilPicture(Deferred):
     def _become(self, image: "Image | LazyImage") -> "PilPicture":
         if not isinstance(self._image, LazyImage):
             self._info = self._image.info
-        self._image = image
-        self.width, self.height = _size(image)
+        self._image, self.height, self.width = image, image.height, image.width
         return self
 
     def _colour(self, fill: Fill) -> Any:
@@ -92,16 +89,20 @@ class PilPicture(Deferred):
         if isinstance(self._image, LazyImage) and (
             0 <= top <= self.height - height and 0 <= left <= self.width - width
         ):
-            return self._become(self._image.crop(top, left, height, width))
-        return self._become(self.resolve().crop((left, top, left + width, top + height)))
+            self._image.crop(top, left, height, width)
+        else:
+            self._image = self.resolve().crop((left, top, left + width, top + height))
+        self.height, self.width = height, width
+        return self
 
     def flip(self, horizontally: bool, vertically: bool) -> "PilPicture":
         if isinstance(self._image, LazyImage):
             return self._become(self._image.flip(horizontally, vertically))
-        turns = libs.Image.Transpose
         if horizontally:
-            self._image = self._image.transpose(turns.FLIP_LEFT_RIGHT)
-        return self._become(self._image.transpose(turns.FLIP_TOP_BOTTOM)) if vertically else self
+            self._image = flipped(self._image, True)
+        if vertically:
+            self._image = flipped(self._image, False)
+        return self
 
     def pad(self, margins: Margins, fill: Fill, mode: Border) -> "PilPicture":
         image = self._image

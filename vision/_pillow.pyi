@@ -16,3 +16,6 @@ def to_pil(array: Array, alpha_of: Image | None = None) -> Image:
 
 def grey_of(image: Image, channels: int) -> Image:
     """Return ``image.convert("L")``; for three channels, converted on to RGB."""
+
+def flipped(image: Image, horizontally: bool) -> Image:
+    """Return the image with left and right swapped, or else top and bottom."""

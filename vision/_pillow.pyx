@@ -9,7 +9,7 @@ from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy
 
 from sporeform.core._gil cimport Released, reacquire, release_for
-from sporeform.vision._channels cimport add_fourth, drop_fourth, make_grey
+from sporeform.vision._channels cimport add_fourth, drop_fourth, make_grey, mirror
 
 import numpy as np
 
@@ -25,8 +25,11 @@ cdef int known_version = 0
 cdef enum:
     # An image that Pillow cannot lend whole is read in bands of about this many pixels.
     BAND = 131072
-    # Pillow turns fewer pixels than this grey sooner than two images are borrowed.
+    # Pillow's own loops finish fewer pixels than this sooner than two images are borrowed.
     WORTH_BORROWING = 2048
+    # The values of Pillow's `Transpose`.
+    FLIP_LEFT_RIGHT = 0
+    FLIP_TOP_BOTTOM = 1
 
 
 # The start of the struct in Arrow's C data interface, through which Pillow lends its memory.
@@ -156,3 +159,22 @@ def grey_of(image, int channels):
             return grey
     grey = image.convert("L")
     return grey if channels == 1 else grey.convert("RGB")
+
+
+def flipped(image, bint horizontally):
+    cdef Py_ssize_t width, height
+    width, height = image.size
+    cdef Py_ssize_t stored, pixels = width * height
+    cdef uint8_t* src
+    cdef uint8_t* out
+    cdef Released released
+    if horizontally and pixels >= WORTH_BORROWING and (mode := image.mode) in CHANNELS:
+        result, stored = libs.Image.new(mode, image.size, None), 1 if mode == "L" else 4
+        loans = borrow_given(image, stored * pixels, &src), borrow(result, stored * pixels, &out)
+        if None not in loans:
+            released = release_for(stored * pixels)
+            mirror(src, out, height, width, stored)
+            reacquire(released)
+            result.info = image.info.copy()
+            return result
+    return image.transpose(FLIP_LEFT_RIGHT if horizontally else FLIP_TOP_BOTTOM)

@@ -7,8 +7,6 @@ MindSpore 2.10 has no legacy ops, so it runs their current spelling. It still ha
 import functools
 import importlib
 import io
-from pathlib import Path
-from types import SimpleNamespace
 
 import harness
 import interfaces
@@ -216,7 +214,11 @@ def rows(photos):
     for name, (module, chain, first) in CHAINS.items():
         label, source = ("32×32", None) if chain is cifar_chain else ("photos", photos)
         if source or chain is cifar_chain:
-            yield Row(name, label, "map", functools.partial(time_chain, module, chain, first, source))
+            yield Row(
+                name, label, "map", functools.partial(time_chain, module, chain, first, source)
+            )
     for size in (17, 23), (301, 451):
         for workload in workloads(*size):
-            yield from (row._replace(interface="legacy") for row in interfaces.rows(workload, ["eager"]))
+            yield from (
+                row._replace(interface="legacy") for row in interfaces.rows(workload, ["eager"])
+            )

@@ -3,7 +3,7 @@
 import pytest
 from color_cases import photo
 from numpy.testing import assert_array_equal
-from PIL import Image
+from PIL import Image, ImageOps
 
 from sporeform import vision
 from sporeform.vision._pillow import colours_of, from_pil, to_pil
@@ -43,6 +43,15 @@ def test_grey_equals_pillows_and_can_be_edited(size, storage):
         grey = vision.Grayscale()(image)
         assert grey == image.convert("L") and not grey.readonly
         assert vision.Grayscale(3)(image) == grey.convert("RGB")
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA", "P"])
+@pytest.mark.parametrize("size", SIZES[:3])
+def test_flips_equal_pillows(size, mode, storage):
+    image = Image.fromarray(photo(*size, 4)).convert(mode)
+    image.info["dpi"] = (72, 72)
+    assert vision.RandomHorizontalFlip(1)(image) == ImageOps.mirror(image)
+    assert vision.RandomVerticalFlip(1)(image) == ImageOps.flip(image)
 
 
 def test_an_image_in_several_blocks_is_read_in_bands():
