@@ -11,4 +11,5 @@ SUITES = {
     "records": ("datasets", True),
     "text": ("text", True),
     "text_files": ("text", False),
+    "joint": ("vision", True),
 }

@@ -9,6 +9,8 @@ from suites.vision_cases import Case, as_float, as_pil
 #: OpenCV's numbers, which albumentations takes.
 FLAGS = {"NEAREST": 0, "LINEAR": 1, "CUBIC": 2, "AREA": 3}
 MODES = {"NEAREST": "NEAREST", "LINEAR": "BILINEAR", "CUBIC": "BICUBIC"}
+#: Each library makes its own draws, so only the shapes agree, or not even those if boxes drop out.
+DRAWN, DRAWN_BOXES = "shape", "differs"
 
 
 def mode(t, method):
@@ -35,13 +37,17 @@ def resizes(height, width):
     square = (min(height, 224),) * 2
     yield from (resize(size, method) for method in FLAGS)
     yield resize(size, "LINEAR", " float32", as_float)
+    yield resize((max(height // 6, 4), max(width // 7, 5)), "LINEAR", " to a sixth")
+    yield resize((max(height // 6, 4), max(width // 7, 5)), "AREA", " to a sixth")
+    if height < 1000:
+        yield resize((height * 7 // 4, width * 7 // 4), "LINEAR", " enlarging")
     yield Case("Resize PIL", lambda v: v.Resize(size), lambda t: t.Resize(size), inputs=as_pil)
     yield Case(
         "Resize PILCUBIC",
         lambda v: v.Resize(size, v.Inter.PILCUBIC),
         lambda t: t.Resize(size, mode(t, "CUBIC")),
     )
-    yield Case("RandomResize, 12 calls", lambda v: twelve_times(v.RandomResize(size)))
+    yield Case("RandomResize, 12 calls", lambda v: twelve_times(v.RandomResize(size)), required=DRAWN)
     yield Case(
         "ResizedCrop",
         lambda v: v.ResizedCrop(*box, square),
@@ -53,8 +59,16 @@ def resizes(height, width):
         lambda v: v.RandomResizedCrop(square),
         lambda t: t.RandomResizedCrop(square, antialias=False),
         lambda a: a.RandomResizedCrop(square),
+        required=DRAWN,
     )
-    yield Case("RandomCropDecodeResize", lambda v: v.RandomCropDecodeResize(square), inputs=as_jpeg)
+    yield Case(
+        "RandomResizedCrop PIL",
+        lambda v: v.RandomResizedCrop(square, (0.5, 0.5)),
+        lambda t: t.RandomResizedCrop(square, (0.5, 0.5)),
+        inputs=as_pil,
+        required=DRAWN,
+    )
+    yield Case("RandomCropDecodeResize", lambda v: v.RandomCropDecodeResize(square), inputs=as_jpeg, required=DRAWN)
 
 
 def through_pillow(height, width):
@@ -66,7 +80,7 @@ def through_pillow(height, width):
         chain = v.Compose([*start, v.ToTensor(), v.Normalize(mean, std, is_hwc=False)])
         return twelve_times(chain)
 
-    yield Case("Decode to PIL, crop, flip, normalise, 12 calls", ours, inputs=as_jpeg)
+    yield Case("Decode to PIL, crop, flip, normalise, 12 calls", ours, inputs=as_jpeg, required=DRAWN)
 
 
 def twelve_times(op):
@@ -87,6 +101,15 @@ def rotate(method, label="", inputs=np.asarray):
     )
 
 
+def rotate_pil(method):
+    return Case(
+        f"RandomRotation PIL {method}",
+        lambda v: v.RandomRotation((25, 25), getattr(v.Inter, method)),
+        lambda t: t.RandomRotation((25, 25), mode(t, method)),
+        inputs=as_pil,
+    )
+
+
 def warps(height, width):
     start = [[0, 0], [width, 0], [width, height], [0, height]]
     end = [[width // 9, height // 7], [width, 0], [width * 7 // 8, height * 8 // 9], [0, height]]
@@ -97,7 +120,10 @@ def warps(height, width):
         lambda v: v.RandomRotation(30),
         lambda t: t.RandomRotation(30),
         lambda a: a.Rotate(30, 0, p=1),
+        required=DRAWN,
     )
+    for method in ("NEAREST", "LINEAR"):
+        yield rotate_pil(method)
     yield Case(
         "Affine",
         lambda v: v.Affine(15, (0.1, 0.1), 1.1, 5),
@@ -109,18 +135,29 @@ def warps(height, width):
         lambda v: v.RandomAffine(15, (-0.1, 0.1, -0.1, 0.1), (0.9, 1.1), 5),
         lambda t: t.RandomAffine(15, (0.1, 0.1), (0.9, 1.1), 5),
         lambda a: a.Affine((0.9, 1.1), (-0.1, 0.1), None, (-15, 15), (-5, 5), 0, p=1),
+        required=DRAWN,
+    )
+    yield Case(
+        "RandomAffine PIL",
+        lambda v: v.RandomAffine(15, (0.1, 0.1), (0.9, 1.1), 5),
+        lambda t: t.RandomAffine(15, (0.1, 0.1), (0.9, 1.1), 5),
+        inputs=as_pil,
+        required=DRAWN,
     )
     yield Case(
         "Perspective",
         lambda v: v.Perspective(start, end),
         lambda t: lambda x: t.functional.perspective(x, start, end),
         lambda a: a.Perspective(p=1),
+        # Albumentations only draws its corners, and torchvision counts from a pixel's corner.
+        required={"albumentations": DRAWN, "torchvision": "shape"},
     )
     yield Case(
         "RandomPerspective",
         lambda v: v.RandomPerspective(0.2, 1.0),
         lambda t: t.RandomPerspective(0.2, 1.0, mode(t, "CUBIC")),
         inputs=as_pil,
+        required=DRAWN,
     )
 
 
@@ -136,7 +173,7 @@ def box_ops(height, width):
         described = tv_tensors.BoundingBoxes(boxes, format="XYWH", canvas_size=(height, width))
         return torch.from_numpy(image).permute(2, 0, 1), described
 
-    def case(name, op, by_torchvision=None, by_albumentations=None):
+    def case(name, op, by_torchvision=None, by_albumentations=None, required="close"):
         def composed(a):
             return a.Compose([by_albumentations(a)], a.BboxParams("coco", label_fields=[]))
 
@@ -147,6 +184,7 @@ def box_ops(height, width):
             by_albumentations and composed,
             lambda image: (image, boxes.copy()),
             tensors,
+            required=required,
         )
 
     yield case(
@@ -166,6 +204,7 @@ def box_ops(height, width):
         lambda v: fresh_boxes(v.RandomCropWithBBox(window)),
         lambda t: t.RandomCrop(window),
         lambda a: a.RandomCrop(*window),
+        DRAWN_BOXES,
     )
     yield case(
         "ResizeWithBBox",
@@ -178,10 +217,12 @@ def box_ops(height, width):
         lambda v: fresh_boxes(v.RandomResizedCropWithBBox(size, (0.5, 1))),
         lambda t: t.RandomResizedCrop(size, (0.5, 1), antialias=False),
         lambda a: a.RandomResizedCrop(size, (0.5, 1)),
+        DRAWN_BOXES,
     )
     yield case(
         "RandomResizeWithBBox, 12 calls",
         lambda v: twelve_times(fresh_boxes(v.RandomResizeWithBBox(size))),
+        required=DRAWN,
     )
     yield case("BoundingBoxAugment", lambda v: v.BoundingBoxAugment(v.HorizontalFlip(), 1.0))
 
