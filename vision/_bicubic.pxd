@@ -4,14 +4,14 @@ from libc.math cimport lrintf
 from libc.stdint cimport int16_t, int32_t, uint8_t
 
 from sporeform.vision._vectors cimport (
-    LANES, dot_pairs, ints, load, load_quarters, pick, pick_words, splat
+    LANES, WINDOW, dot_pairs, ints, load, load_quarters, nth_of_four, pick_words, splat
 )
 
 
 cdef struct Cubic:
     int16_t weights[32 * 32][16]  # for each fraction of a pixel down and across
+    float shares[32 * 32][16]  # the same before rounding, for float32 pixels
     # Each group of four lanes works on one output pixel.
-    int32_t weight_picks[4][LANES]  # repeat one pair of weights
     int32_t tap_picks[4][2][LANES]  # by channel count: pair up the first or the last two taps
 
 
@@ -34,7 +34,8 @@ cdef inline void tabulate(Cubic* cubic) noexcept:
         cubic_curve((code & 31) / 32.0, across)
         weights, excess, low, high = cubic.weights[code], -32768, 10, 10
         for i in range(16):
-            weights[i] = min(lrintf(down[i >> 2] * across[i & 3] * 32768), 32767)
+            cubic.shares[code][i] = down[i >> 2] * across[i & 3]
+            weights[i] = min(lrintf(cubic.shares[code][i] * 32768), 32767)
             excess += weights[i]
         # One of the bottom right four makes up for the rounding.
         for i in (11, 14, 15):
@@ -42,18 +43,16 @@ cdef inline void tabulate(Cubic* cubic) noexcept:
             high = i if weights[i] > weights[high] else high
         weights[high if excess < 0 else low] -= excess
     for lane in range(LANES):
-        for i in range(4):
-            cubic.weight_picks[i][lane] = 0x03020100 + 0x04040404 * (lane // 4 * 4 + i)
         for channels in range(1, 5):
             for i in range(2):
-                first = lane // 4 * 16 + 2 * i * channels + lane % 4
+                first = lane // 4 * 16 % WINDOW + 2 * i * channels + lane % 4
                 cubic.tap_picks[channels - 1][i][lane] = (
                     first | (first + channels) << 16 | 0x80008000U
                 )
 
 
 cdef inline ints cubic_sums(
-    const Cubic* cubic, Py_ssize_t channels, const uint8_t** corners, const Py_ssize_t* strides,
+    const Cubic* cubic, Py_ssize_t channels, const uint8_t** corners, Py_ssize_t stride,
     const uint8_t** weights
 ) noexcept nogil:
     """Interpolate LANES / 4 pixels, unclipped, from four rows of 16 bytes at their `corners`."""
@@ -66,11 +65,11 @@ cdef inline ints cubic_sums(
                 places[i] = weights[i] + 8 * row
             factors = load_quarters(places)
         for i in range(LANES // 4):
-            places[i] = corners[i] + row * strides[i]
+            places[i] = corners[i] + row * stride
         taps = load_quarters(places)
         for half in range(2):
             total += dot_pairs(
                 pick_words(taps, load(cubic.tap_picks[channels - 1][half])),
-                pick(factors, load(cubic.weight_picks[row % 2 * 2 + half])),
+                nth_of_four(factors, row % 2 * 2 + half),
             )
     return total >> 15

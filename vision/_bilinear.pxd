@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 
 from sporeform.vision._plan cimport Axis, Frame, inside, locate, needed
 from sporeform.vision._vectors cimport (
-    LANES, WINDOW, dot_pairs, ints, load, load_windows, narrow_to_words, pick_words
+    LANES, WINDOW, dot_pairs, ints, load, load_windows, narrow_to_words, pick_words, prefetch
 )
 
 
@@ -23,6 +23,8 @@ cdef struct Resizer:
     # are first copied side by side into `pairs`.
     bint sparse
     uint8_t* pairs
+    Py_ssize_t whole_pairs  # an even number of pixels, from whose `lefts` eight bytes can be read
+    Py_ssize_t ahead  # from a source row to one that a later output row needs
     int16_t* rows[2]  # the last even and the last odd source row, resized in width
     Py_ssize_t held[2]
 
@@ -97,18 +99,23 @@ cdef inline void start_resizing(
     if not lay_out_picks(r, x.count):
         r.sparse = True
         lay_out_picks(r, x.count)
+        r.whole_pairs = x.count // 2 * 2
+        while r.whole_pairs and r.lefts[r.whole_pairs - 1] + 8 > r.row_bytes:
+            r.whole_pairs -= 2
 
 
 cdef inline void copy_pairs(const Resizer* r, const uint8_t* row) noexcept nogil:
-    cdef Py_ssize_t pixel, step = 2 * r.channels, row_bytes = r.row_bytes
+    cdef Py_ssize_t pixel, k, step = 2 * r.channels, whole = r.whole_pairs, ahead = r.ahead
     cdef const int32_t* lefts = r.lefts
     cdef uint8_t* pairs = r.pairs
-    for pixel in range(r.frame.x.count):
-        if lefts[pixel] + 8 <= row_bytes:
-            memcpy(pairs + step * pixel, row + lefts[pixel], 8)
-        else:
-            # A right pixel past the row's end has weight 0.
-            memcpy(pairs + step * pixel, row + lefts[pixel], row_bytes - lefts[pixel])
+    for pixel in range(0, whole, 2):
+        prefetch(row + lefts[pixel] + ahead)
+        for k in range(2):
+            memcpy(pairs + step * (pixel + k), row + lefts[pixel + k], 8)
+    for pixel in range(whole, r.frame.x.count):
+        # A right pixel past the row's end has weight 0.
+        for k in range(min(r.row_bytes - lefts[pixel], step)):
+            pairs[step * pixel + k] = row[lefts[pixel] + k]
 
 
 cdef inline const int16_t* narrowed_row(Resizer* r, Py_ssize_t y) noexcept nogil:
@@ -118,18 +125,25 @@ cdef inline const int16_t* narrowed_row(Resizer* r, Py_ssize_t y) noexcept nogil
         return out
     r.held[y & 1] = y
     cdef const uint8_t* row = r.src + (y - r.first_row) * r.stride
+    cdef const uint8_t* coming = row + r.ahead
     cdef const int32_t* windows = r.windows
     cdef const uint8_t* picks = r.picks
     cdef const int16_t* weights = r.weights
-    cdef size_t n, vector
-    cdef ints pairs
+    cdef size_t n, block, half
+    cdef ints sums[2]
     if r.sparse:
         copy_pairs(r, row)
-        row = r.pairs
-    for vector in range(<size_t>(r.sums // LANES)):
-        n = vector * LANES
-        pairs = pick_words(load_windows(row, windows + n // (WINDOW // 4)), load(picks + 4 * n))
-        narrow_to_words(dot_pairs(pairs, load(weights + 2 * n)) >> 4, out + n)
+        row = coming = r.pairs
+    for block in range(<size_t>(r.sums // (2 * LANES))):
+        for half in range(2):
+            n = (2 * block + half) * LANES
+            if half == 0 or LANES == 16:
+                prefetch(coming + windows[n // (WINDOW // 4)])
+            sums[half] = dot_pairs(
+                pick_words(load_windows(row, windows + n // (WINDOW // 4)), load(picks + 4 * n)),
+                load(weights + 2 * n),
+            ) >> 4
+        narrow_to_words(sums[0], sums[1], out + 2 * block * LANES)
     return out
 
 
@@ -138,6 +152,8 @@ cdef inline void resized_row(Resizer* r, Py_ssize_t y, uint8_t* out) noexcept no
     cdef float fraction
     cdef const Axis* axis = &r.frame.y
     cdef Py_ssize_t i, top = locate(axis, y, &fraction)
+    cdef float unused
+    r.ahead = max(locate(axis, y + 1, &unused) - top, 2) * r.stride
     cdef const int16_t* above = narrowed_row(r, inside(axis, top))
     cdef const int16_t* below = above
     if axis.scaled != axis.length:

@@ -4,6 +4,9 @@ from typing import TypeAlias
 Matrix: TypeAlias = tuple[float, ...]
 
 def as_float32(value: float) -> float: ...
+def pillow_inverse(a: float, b: float, c: float, d: float, e: float, f: float) -> Matrix:
+    """Return the coefficients by which Pillow moves pixels where this affine matrix does."""
+
 def affine_matrix(
     height: int,
     width: int,

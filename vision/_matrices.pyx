@@ -27,6 +27,14 @@ def affine_matrix(
     return a, b, (one - a) * x - b * y + right, c, d, (one - d) * y - c * x + down
 
 
+def pillow_inverse(double a, double b, double c, double d, double e, double f):
+    cdef double scale = 1 / (a * e - b * d) if a * e != b * d else 0
+    a, b, d, e = e * scale, -b * scale, -d * scale, a * scale
+    # Pillow counts from the image's corner, and the matrix from the first pixel's centre.
+    c, f = c + 0.5, f + 0.5
+    return a, b, 0.5 - a * c - b * f, d, e, 0.5 - d * c - e * f
+
+
 cdef float span(float centre, float first, float second) noexcept:
     """Measure a turned rectangle along one axis, from its corners' float32 positions."""
     cdef float one = centre - first - second, other = centre + first - second

@@ -1,7 +1,7 @@
 """Vectors as wide as the CPU variant allows, for every vision kernel. C's operators work on them.
 
 A vector has `LANES` int32 or float32 lanes, or twice as many of uint16. The headers that need more
-build on this one: `_lanes.pxd` for colours, `_gathers.pxd` for warps, and `_jpeg/intrinsics.pxd`.
+build on this one: `_lanes.pxd` for colours, `_gathers.pxd` for resampling, `_jpeg/intrinsics.pxd`.
 """
 
 from libc.stdint cimport int16_t, int32_t, uint8_t
@@ -52,7 +52,6 @@ cdef extern from *:
     #define sf_as_words(v) ((sf_words)(v))
     #define sf_to_floats(v) __builtin_convertvector(v, sf_floats)
     #define sf_below(v, limit) ((sf_ints)((sf_uints)(v) < (uint32_t)(limit)))
-    #define sf_shift_down(v, bits) ((sf_ints)((sf_uints)(v) >> (sf_uints)(bits)))
     #define sf_narrow_words(v, to) (*(sf_half *)(to) = __builtin_convertvector(v, sf_half))
 
     #ifdef SF_X86
@@ -85,6 +84,7 @@ cdef extern from *:
     #define sf_least(a, b) SF_BOTH(min_epi32, a, b)
     #define sf_most(a, b) SF_BOTH(max_epi32, a, b)
     #define sf_fma SF_X86(fmadd_ps)
+    #define sf_nth_of_four(v, n) ((sf_ints)SF_X86(permutevar_ps)((sf_floats)(v), SF_M(sf_splat(n))))
     #define sf_shuffle16(from, picks, to) _mm_storeu_si128(SF_AT(to), \
         _mm_shuffle_epi8(_mm_loadu_si128(SF_AT(from)), _mm_loadu_si128(SF_AT(picks))))
     #endif
@@ -96,7 +96,8 @@ cdef extern from *:
     #define sf_widen_words(from) ((sf_words)_mm512_cvtepu8_epi16(_mm256_loadu_si256(SF_AT(from))))
     #define sf_narrow(v, to) \
         _mm_storeu_si128(SF_AT(to), _mm512_cvtusepi32_epi8(SF_M(sf_most(v, sf_splat(0)))))
-    #define sf_narrow_to_words(v, to) _mm256_storeu_si256(SF_AT(to), _mm512_cvtepi32_epi16(SF_M(v)))
+    #define sf_narrow_to_words(a, b, to) sf_store((sf_ints)_mm512_permutexvar_epi64( \
+        _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), SF_M(SF_BOTH(packs_epi32, a, b))), to)
     #define sf_pick(v, picks) SF_BOTH(permutexvar_epi8, picks, v)
     #define sf_pick_words(v, picks) \
         ((sf_ints)_mm512_maskz_permutexvar_epi8(0x5555555555555555, SF_M(picks), SF_M(v)))
@@ -117,7 +118,8 @@ cdef extern from *:
         ((sf_ints)_mm256_loadu2_m128i(SF_AT((from)[1]), SF_AT((from)[0])))
     #define sf_narrow(v, to) \
         _mm_storel_epi64(SF_AT(to), _mm_packus_epi16(sf_packed(SF_M(v)), _mm_setzero_si128()))
-    #define sf_narrow_to_words(v, to) _mm_storeu_si128(SF_AT(to), sf_packed(SF_M(v)))
+    #define sf_narrow_to_words(a, b, to) \
+        sf_store((sf_ints)_mm256_permute4x64_epi64(SF_M(SF_BOTH(packs_epi32, a, b)), 0xD8), to)
     #else
     static inline sf_ints sf_least(sf_ints a, sf_ints b) { return SF_CHOOSE(a < b, a, b); }
     static inline sf_ints sf_most(sf_ints a, sf_ints b) { return SF_CHOOSE(a > b, a, b); }
@@ -151,18 +153,24 @@ cdef extern from *:
         SF_EACH to[i] = v[i];
     }
     #endif
-    static inline void sf_narrow_to_words(sf_ints v, int16_t *to) { SF_EACH to[i] = v[i]; }
-    static inline sf_ints sf_pick(sf_ints v, sf_ints picks) {
-        sf_bytes out = {0};
-        for (int i = 0; i < 16; i++) out[i] = ((sf_bytes)v)[((sf_bytes)picks)[i] & 15];
-        return (sf_ints)out;
+    static inline void sf_narrow_to_words(sf_ints a, sf_ints b, int16_t *to) {
+        typedef int16_t four __attribute__((vector_size(8), aligned(2), may_alias));
+        *(four *)to = __builtin_convertvector(a, four);
+        *(four *)(to + 4) = __builtin_convertvector(b, four);
     }
+    #ifdef __AARCH64EL__
+    #define sf_pick(v, picks) ((sf_ints)vqtbl1q_u8((uint8x16_t)(v), (uint8x16_t)(picks)))
+    #define sf_pick_words sf_pick
+    #else
     static inline sf_ints sf_pick_words(sf_ints v, sf_ints picks) {
         SF_EACH picks[i] = ((sf_bytes)v)[picks[i] & 15] | ((sf_bytes)v)[picks[i] >> 16 & 15] << 16;
         return picks;
     }
+    #define sf_pick(v, picks) (sf_pick_words(v, picks) | sf_pick_words(v, (picks) >> 8) << 8)
+    #endif
     #define sf_shuffle16(from, picks, to) sf_store(sf_pick(sf_load(from), sf_load(picks)), to)
     #define sf_load_quarters(from) sf_load((from)[0])
+    #define sf_nth_of_four(v, n) sf_splat((v)[n])
     #endif
 
     #if SF_LANES == 8
@@ -197,7 +205,7 @@ cdef extern from *:
     words widen_words "sf_widen_words"(const uint8_t* source) noexcept nogil
     void narrow "sf_narrow"(ints v, uint8_t* to) noexcept nogil
     void narrow_words "sf_narrow_words"(words v, uint8_t* to) noexcept nogil
-    void narrow_to_words "sf_narrow_to_words"(ints v, int16_t* to) noexcept nogil
+    void narrow_to_words "sf_narrow_to_words"(ints first, ints second, int16_t* to) noexcept nogil
 
     floats to_floats "sf_to_floats"(ints v) noexcept nogil
     ints rounded "sf_rounded"(floats v) noexcept nogil
@@ -212,8 +220,6 @@ cdef extern from *:
     # All ones where 0 <= v < limit, and zeros elsewhere.
     ints below "sf_below"(ints v, int limit) noexcept nogil
     bint any_set "sf_any"(ints v) noexcept nogil
-    # Shift each lane by its own count, bringing in zeros.
-    ints shift_down "sf_shift_down"(ints v, ints bits) noexcept nogil
     # Read each lane as two int16, multiply them by the other's, and add the products.
     ints dot_pairs "sf_dot_pairs"(ints a, ints b) noexcept nogil
 
@@ -228,6 +234,8 @@ cdef extern from *:
     ints pick_words "sf_pick_words"(ints v, ints picks) noexcept nogil
     # Likewise for 16 bytes in memory, whatever the width.
     void shuffle16 "sf_shuffle16"(const uint8_t* src, const uint8_t* picks, uint8_t* out) nogil
+    # Fill each group of four lanes with its lane `n`.
+    ints nth_of_four "sf_nth_of_four"(ints v, int n) noexcept nogil
     # Each window has an entry in `starts`, or is stored `step` bytes after the one before.
     ints load_windows "sf_load_windows"(const uint8_t* source, const int32_t* starts) noexcept nogil
     void store_windows "sf_store_windows"(ints v, uint8_t* to, Py_ssize_t step) noexcept nogil

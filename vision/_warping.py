@@ -9,6 +9,7 @@ from sporeform.core import rules
 from sporeform.core.operation import Block, Kind, operation
 from sporeform.core.streams import Stream, Streams
 from sporeform.vision import _geometry as geometry
+from sporeform.vision import _pil_warps
 from sporeform.vision._base import FILL, Fill, Picture
 from sporeform.vision._geometric import Interpolating
 from sporeform.vision._geometry import Matrix
@@ -17,6 +18,7 @@ from sporeform.vision._matrices import (
     affine_matrix,
     as_float32,
     perspective_matrix,
+    pillow_inverse,
     rotation_matrix,
 )
 from sporeform.vision._pil_picture import PilPicture
@@ -88,6 +90,9 @@ class _RandomWarp(Interpolating):
 
     def _apply(self, image: Picture, draw: Any) -> Picture:
         matrix, size = self._placement(image, draw)
+        if type(image) is PilPicture:
+            inverse = pillow_inverse(*matrix)
+            return _pil_warps.transform(image, inverse, self._method, self.fill_value, self._error)
         return geometry.warp(image, [matrix], size, self._method, self.fill_value, self._error)
 
     def _run_block(self, block: Block, rngs: Streams) -> Any:
@@ -140,8 +145,8 @@ class RandomRotation(_RandomWarp):
     def _apply(self, image: Picture, degrees: float) -> Picture:
         if type(image) is not PilPicture:
             return _RandomWarp._apply(self, image, degrees)
-        return image.rotate(
-            degrees, self._method, self.expand, self.center, self.fill_value, self._error
+        return _pil_warps.rotate(
+            image, degrees, self._method, self.expand, self.center, self.fill_value, self._error
         )
 
 
@@ -297,7 +302,7 @@ class Perspective(Interpolating):
 
     def _apply(self, image: Picture) -> Picture:
         if type(image) is PilPicture:
-            return image.transform(self._coefficients, self._method, None, self._error)
+            return _pil_warps.transform(image, self._coefficients, self._method, None, self._error)
         size = image.height, image.width
         return geometry.warp(image, [self._matrix], size, self._method, 0, self._error)
 
@@ -351,7 +356,7 @@ class RandomPerspective(Interpolating):
         corners, size = self._corners(image), (image.height, image.width)
         if type(image) is PilPicture:
             inverse = _pillow_coefficients(corners, moved)
-            return image.transform(inverse, self._method, None, self._error)
+            return _pil_warps.transform(image, inverse, self._method, None, self._error)
         if (matrix := perspective_matrix(corners, moved)) is None:
             return image
         return geometry.warp(image, [matrix], size, self._method, 0, self._error)

@@ -1,6 +1,7 @@
 """The resizing, padding and warping kernels against libraries, on many sizes."""
 
 import io
+import platform
 
 import cv2
 import numpy as np
@@ -11,6 +12,9 @@ from sporeform import transforms
 from sporeform import vision as v
 from sporeform.core import seeding
 from sporeform.vision import _warp
+
+CROSSED = [(3, 1), (700, 29), (811, 2), (5, 33)]
+BENT = [[(2, 3), (85, 0), (90, 41), (0, 28)], CROSSED]
 
 
 def samples(count, channels, dtype=np.uint8, largest=5.5):
@@ -45,6 +49,14 @@ def test_resize_equals_opencv(method, dtype, without_ipp):
         expected = cv2.resize(image, size[::-1], interpolation=getattr(cv2, f"INTER_{method}"))
         actual = v.Resize(size, v.Inter[method])(image)
         np.testing.assert_allclose(actual, expected.reshape(*size, -1), rtol=0, atol=255e-6)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_nan_spreads_only_to_the_areas_that_cover_it(channels, without_ipp):
+    image = np.random.default_rng(0).random((41, 59, channels), np.float32)
+    image[::9, ::11] = np.nan
+    expected = cv2.resize(image, (23, 17), interpolation=cv2.INTER_AREA).reshape(17, 23, -1)
+    np.testing.assert_allclose(v.Resize((17, 23), v.Inter.AREA)(image), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("method", ["NEAREST", "LINEAR", "AREA"])
@@ -92,6 +104,46 @@ def test_warps_equal_opencvs_remap_at_the_same_positions(method, flag, dtype):
         grid = _warp.sample_grid(tuple(matrix.ravel()), height, width)
         expected = cv2.remap(image, *grid, flag, borderValue=[50] * 4).reshape(image.shape)
         np.testing.assert_allclose(op(image).astype(float), expected, rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize("method", [v.Inter.NEAREST, v.Inter.LINEAR])
+def test_a_perspective_across_the_horizon_equals_opencvs_remap(method):
+    image = np.random.default_rng(0).integers(0, 256, (37, 1100, 3), np.uint8)
+    op = v.Perspective([(0, 0), (900, 0), (900, 30), (0, 30)], CROSSED, method)
+    rows, columns = np.indices(image.shape[:2])
+    inverse = np.linalg.inv(np.reshape(op._matrix, (3, 3)))
+    x, y, depth = np.tensordot(inverse, [columns, rows, np.ones_like(rows)], 1)
+    unit = 32 if method is v.Inter.LINEAR else 1
+    places = [(np.rint(axis / depth * unit) / unit).astype(np.float32) for axis in (x, y)]
+    expected = cv2.remap(image, *places, int(unit > 1))
+    assert (depth < 0).any()
+    assert expected.any(axis=2).mean() > 0.1
+    # The matrix was inverted another way, which decides a few ties otherwise.
+    assert (abs(op(image).astype(int) - expected) > 1).mean() < 0.002
+
+
+def assert_as_pillow(actual, expected):
+    assert (actual.mode, actual.size, actual.info) == (expected.mode, expected.size, expected.info)
+    if platform.machine() == "x86_64":
+        assert_same(actual, expected)
+    else:  # Pillow's compiler fuses products and sums there.
+        assert (np.asarray(actual) != np.asarray(expected)).mean() < 0.05
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+@pytest.mark.parametrize("method", [v.Inter.NEAREST, v.Inter.LINEAR, v.Inter.CUBIC])
+def test_warping_a_pil_image_equals_pillow(method, mode):
+    fill = 50 if mode == "L" else (50, 60, 70)
+    for i, (pixels, (across, down)) in enumerate(samples(40, [4], largest=6.4)):
+        image = Image.fromarray(pixels[:60]).convert(mode)
+        image.info["dpi"] = (72, 72)
+        degrees, expand, center = across * 7.5 % 360, i % 2 == 0, (down / 9, 2) if i % 3 else None
+        turn = v.RandomRotation((degrees, degrees), method, expand, center, fill)
+        expected = image.rotate(degrees, method.value, expand, center, fillcolor=fill)
+        assert_as_pillow(turn(image), expected)
+        op = v.Perspective([(0, 0), (90, down % 9), (80, 30), (1, 30)], BENT[i % 2], method)
+        kind = Image.Transform.PERSPECTIVE
+        assert_as_pillow(op(image), image.transform(image.size, kind, op._coefficients, method.value))
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8"])
