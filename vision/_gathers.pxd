@@ -1,4 +1,4 @@
-"""The vector wrappers that only resampling needs: loads from scattered places, and float64 lanes."""
+"""The vector wrappers that only resampling needs: scattered loads, weighing, and float64 lanes."""
 
 from libc.stdint cimport int32_t, uint8_t
 

@@ -1,4 +1,4 @@
-"""`vision.Joint`, beside albumentations and torchvision's `tv_tensors`. MindSpore has no such op."""
+"""`vision.Joint`, beside albumentations and torchvision's `tv_tensors`. MindSpore lacks it."""
 
 import functools
 from typing import NamedTuple
@@ -201,7 +201,9 @@ def by_torchvision(work, data):
     def call():
         image, *others = (x.as_subclass(torch.Tensor) for x in composed(*inputs))
         # A crop is a view, which has yet to be copied.
-        image = image.permute(1, 2, 0).contiguous() if image.stride(0) == 1 else image.permute(1, 2, 0)
+        image = (
+            image.permute(1, 2, 0).contiguous() if image.stride(0) == 1 else image.permute(1, 2, 0)
+        )
         return [image, *(x.contiguous() for x in others)]
 
     return call

@@ -143,7 +143,9 @@ def test_warping_a_pil_image_equals_pillow(method, mode):
         assert_as_pillow(turn(image), expected)
         op = v.Perspective([(0, 0), (90, down % 9), (80, 30), (1, 30)], BENT[i % 2], method)
         kind = Image.Transform.PERSPECTIVE
-        assert_as_pillow(op(image), image.transform(image.size, kind, op._coefficients, method.value))
+        assert_as_pillow(
+            op(image), image.transform(image.size, kind, op._coefficients, method.value)
+        )
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8"])

@@ -47,7 +47,9 @@ def resizes(height, width):
         lambda v: v.Resize(size, v.Inter.PILCUBIC),
         lambda t: t.Resize(size, mode(t, "CUBIC")),
     )
-    yield Case("RandomResize, 12 calls", lambda v: twelve_times(v.RandomResize(size)), required=DRAWN)
+    yield Case(
+        "RandomResize, 12 calls", lambda v: twelve_times(v.RandomResize(size)), required=DRAWN
+    )
     yield Case(
         "ResizedCrop",
         lambda v: v.ResizedCrop(*box, square),
@@ -68,7 +70,12 @@ def resizes(height, width):
         inputs=as_pil,
         required=DRAWN,
     )
-    yield Case("RandomCropDecodeResize", lambda v: v.RandomCropDecodeResize(square), inputs=as_jpeg, required=DRAWN)
+    yield Case(
+        "RandomCropDecodeResize",
+        lambda v: v.RandomCropDecodeResize(square),
+        inputs=as_jpeg,
+        required=DRAWN,
+    )
 
 
 def through_pillow(height, width):
@@ -80,7 +87,9 @@ def through_pillow(height, width):
         chain = v.Compose([*start, v.ToTensor(), v.Normalize(mean, std, is_hwc=False)])
         return twelve_times(chain)
 
-    yield Case("Decode to PIL, crop, flip, normalise, 12 calls", ours, inputs=as_jpeg, required=DRAWN)
+    yield Case(
+        "Decode to PIL, crop, flip, normalise, 12 calls", ours, inputs=as_jpeg, required=DRAWN
+    )
 
 
 def twelve_times(op):
