@@ -9,6 +9,8 @@ SUITES = {
     "legacy": ("vision", True),
     "datasets": ("datasets", True),
     "records": ("datasets", True),
+    "workers": ("datasets", False),
+    "ray_data": ("datasets", False),
     "text": ("text", True),
     "text_files": ("text", False),
     "joint": ("vision", True),

@@ -1,13 +1,11 @@
-"""Time a training pipeline on a local Ray instance, beside the local engine and torchvision on Ray.
+"""A training pipeline on a local Ray instance, beside the local engine and torchvision on Ray.
 
-    python benchmarks/ray_data.py PHOTOS [--count 8000] [--cores 2]
-
-PHOTOS holds one folder of JPEG files per class. The figures are CPU time per image, summed over the
-driver, the workers and Ray's own processes. The driver takes every batch as a NumPy array.
+Times are CPU time per image, summed over the driver, the workers and Ray's own processes. The
+driver takes every batch as a NumPy array. The crops are random, so only shapes are compared.
 """
 
-import argparse
 import contextlib
+import functools
 import logging
 import os
 import sys
@@ -15,21 +13,23 @@ import tempfile
 import time
 from pathlib import Path
 
+import harness
 import numpy as np
+import photo_sets
 import psutil
-from loaders import files_and_labels
-from pipelines import photo_paths, write_copies
+from harness import OURS, Result, Row
+from loaders import MEAN, STD, files_and_labels
 
 import sporeform.dataset as ds
 from sporeform import vision
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "tests" / "support"))
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tests" / "support"))
 import local_ray
 
-MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
-BATCH, EPOCHS = 50, 5
+PEER, LOCAL, BARE = "torchvision on Ray", "local engine", "Ray alone"
+BATCH, IMAGES = 50, 4000
 #: Enough images to start every worker, and to touch the pages of Ray's object store.
-WARM_UP = 4000
+WARM_UP = 2000
 
 
 def pipeline(folder, cores):
@@ -86,6 +86,21 @@ def torchvision_on_ray(folder, cores):
     return epoch
 
 
+def ray_alone(folder, cores):
+    """Pass on as many bytes, with no work: what any pipeline on Ray costs at least."""
+    import ray
+
+    rows = 250  # Just over Ray's block size, so that it joins none.
+    blocks = len(files_and_labels(folder)) // rows
+
+    def emit(batches):
+        images = np.zeros((rows, 3, 224, 224), np.float32)  # Untouched, so it is one shared page.
+        return {"image": images}
+
+    tasks = functools.partial(ray.data.range, blocks, override_num_blocks=2 * cores)
+    return lambda: tasks().map_batches(emit, batch_size=1).iter_batches(batch_size=None)
+
+
 def cpu_seconds():
     """Return the CPU time of this process, and of each that it has started."""
     found = {os.getpid(): time.process_time()}
@@ -95,47 +110,52 @@ def cpu_seconds():
     return found
 
 
-def measure(rival, warm_up, folder, cores):
-    """Return the microseconds per image of the first epoch, and of the best later one."""
-    for _ in rival(warm_up, cores)():
-        pass
+def measure(rival, epochs, warm_up, folder, cores):
+    """Return each epoch's seconds per image, and one image."""
+    image = [batch["image"][0].copy() for batch in rival(warm_up, cores)()][0]
     epoch, times = rival(folder, cores), []
-    for _ in range(EPOCHS):
+    for _ in range(epochs):
         before = cpu_seconds()
         count = sum(len(batch["image"]) for batch in epoch())
         spent = sum(seconds - before.get(pid, 0) for pid, seconds in cpu_seconds().items())
-        times.append(spent / count * 1e6)
-    return np.array([times[0], min(times[1:])])
+        times.append(spent / count)
+    return times, image
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos")
-    parser.add_argument("--count", type=int, default=8000, help="images per epoch")
-    parser.add_argument("--cores", type=int, default=len(psutil.Process().cpu_affinity()))
-    arguments = parser.parse_args()
-    contents = [Path(path).read_bytes() for path in photo_paths(arguments.photos)]
+@functools.cache
+def runs(photos):
+    contents = [Path(path).read_bytes() for path in photo_sets.photo_paths(photos)]
+    cores = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as warm_up, tempfile.TemporaryDirectory() as folder:
         # Other bytes, so that the first epoch meets only files that are new.
-        write_copies([content + b"\0" for content in contents], WARM_UP, Path(warm_up))
-        write_copies(contents, arguments.count, Path(folder))
-        setting = warm_up, folder, arguments.cores
-        local = measure(locally, *setting)
-        with local_ray.started(arguments.cores, store_bytes=2 << 30):
+        photo_sets.write_copies([content + b"\0" for content in contents], WARM_UP, Path(warm_up))
+        photo_sets.write_copies(contents, IMAGES, Path(folder))
+        setting = warm_up, folder, cores
+        found = {LOCAL: measure(locally, 5, *setting)}
+        with local_ray.started(cores, store_bytes=2 << 30):
             import ray.data  # noqa: F401
 
             logging.getLogger("ray.data").setLevel(logging.ERROR)
-            ours, peer = measure(on_ray, *setting), measure(torchvision_on_ray, *setting)
-    print("| | First epoch | Later epochs |\n| --- | --- | --- |")
-    for name, figures, form in [
-        ("Local engine, µs", local, ",.0f"),
-        ("to_ray, µs", ours, ",.0f"),
-        ("torchvision on Ray, µs", peer, ",.0f"),
-        ("Share of the local engine's speed", local / ours, ".0%"),
-        ("× torchvision on Ray", peer / ours, ".2f"),
-    ]:
-        print(f"| {name} | {figures[0]:{form}} | {figures[1]:{form}} |")
+            found[BARE] = measure(ray_alone, 3, *setting)
+            found[OURS] = measure(on_ray, 5, *setting)
+            found[PEER] = measure(torchvision_on_ray, 2, *setting)
+    return found
 
 
-if __name__ == "__main__":
-    main()
+def race(photos, epochs):
+    """It should have 70% of the local engine's speed, and 1.3 times the peer's."""
+    found = runs(photos)
+    ours, local = (min(found[name][0][epochs]) for name in (OURS, LOCAL))
+    result = Result({OURS: ours, PEER: min(found[PEER][0])})
+    result.judge(PEER, found[OURS][1], found[PEER][1], "shape")
+    result.figure = f"{local / ours:.0%} of the {LOCAL}'s speed; {BARE} takes "
+    result.figure += f"{min(found[BARE][0]) * 1e6:.0f} µs"
+    return result
+
+
+def rows(photos):
+    if photos and harness.with_peers():
+        for name, epochs in ("first epoch", slice(1)), ("later epochs", slice(1, None)):
+            yield Row(
+                f"to_ray, {name}", "photos", "bridge", functools.partial(race, photos, epochs)
+            )

@@ -1,14 +1,8 @@
-"""Run one step in forked worker processes, which inherit the code and so need not pickle it.
-
-Large arrays cross in anonymous shared memory. It has no name, so nothing can be left behind.
-"""
+"""Run one step in forked worker processes, which inherit the code and so need not pickle it."""
 
 import contextlib
 import gc
-import itertools
-import mmap
 import os
-import pickle
 import queue
 import signal
 import sys
@@ -18,56 +12,22 @@ import traceback
 import warnings
 import weakref
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
-import numpy as np
-import numpy.random
+import numpy.random  # noqa: F401 (each worker would import it anew)
 
 from sporeform.core import forking
 from sporeform.core.chain import describe_failure
 from sporeform.dataset._engine import global_random
 from sporeform.dataset._engine.buffers import Buffers
+from sporeform.dataset._engine.parcels import Trays
 from sporeform.dataset._engine.rows import Rows, undeferred
 from sporeform.dataset._engine.runs import Keys, Step, WorkerError
 
-#: Pages are only taken when they are first written. What does not fit goes through the pipe.
-_SHARED_BYTES = 64 << 20
-_MIN_SHARED_BYTES = 16 << 10
 _POLL_SECONDS = 0.5
-
-
-class _End:
-    """One end of a line that carries a request, then its reply, and so on."""
-
-    def __init__(self, pipe: "Connection[Any, Any]", memory: mmap.mmap) -> None:
-        self.pipe, self.memory = pipe, np.frombuffer(memory, np.uint8)
-        self.buffers = Buffers()
-        _ends.add(self)
-
-    def send(self, message: object) -> None:
-        ends = [0]
-
-        def in_band(buffer: pickle.PickleBuffer) -> bool:
-            data = buffer.raw()
-            if not _MIN_SHARED_BYTES <= len(data) <= _SHARED_BYTES - ends[-1]:
-                return True
-            ends.append(ends[-1] + len(data))
-            self.memory[ends[-2] : ends[-1]] = data
-            return False
-
-        body = pickle.dumps(message, 5, buffer_callback=in_band)
-        self.pipe.send_bytes(pickle.dumps((ends, body)))
-
-    def receive(self) -> Any:
-        ends, body = pickle.loads(self.pipe.recv_bytes())
-        buffers = []
-        for start, stop in itertools.pairwise(ends):
-            buffers.append(self.buffers.empty((stop - start,), self.memory.dtype))
-            buffers[-1][:] = self.memory[start:stop]
-        return pickle.loads(body, buffers=buffers)
-
-
-_ends: weakref.WeakSet[_End] = weakref.WeakSet()
+#: One end of a line that carries a request, then its reply, and so on.
+_End: TypeAlias = "Connection[Any, Any]"
+_ends: "weakref.WeakSet[_End]" = weakref.WeakSet()
 
 
 def _flush() -> None:
@@ -83,7 +43,15 @@ def _follow(parent: int) -> NoReturn:
     os._exit(1)
 
 
-def _serve(step: Step, ends: list[_End], parent: int) -> NoReturn:
+def _answer(step: Step, end: _End, trays: Trays) -> None:
+    tray, columns, (size, keys) = trays.unpack(end.recv_bytes())
+    done = undeferred(step(Rows(columns, size), keys))
+    _flush()
+    text = describe_failure(done.failure) if done.failure else None
+    end.send_bytes(trays.pack(tray, done.columns, (done.size, text), stack=True))
+
+
+def _serve(step: Step, ends: list[_End], trays: Trays, parent: int) -> NoReturn:
     """Answer requests until the parent goes. None of its exit handlers or finalisers may run."""
     status = 1
     try:
@@ -93,15 +61,13 @@ def _serve(step: Step, ends: list[_End], parent: int) -> NoReturn:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         global_random.in_worker = True
         for other in set(_ends) - set(ends):
-            other.pipe.close()
-        by_pipe: dict[Any, _End] = {end.pipe: end for end in ends}
+            other.close()
+        buffers = Buffers()
+        buffers.serve_this_thread()
         threading.Thread(target=_follow, args=[parent], daemon=True).start()
         while True:
-            for pipe in wait(list(by_pipe)):
-                done = undeferred(step(*by_pipe[pipe].receive()))
-                _flush()
-                text = describe_failure(done.failure) if done.failure else None
-                by_pipe[pipe].send((done.columns, done.size, text))
+            for end in wait(ends):
+                _answer(step, end, trays)  # type: ignore[arg-type]
     except (EOFError, ConnectionError):
         pass
     except SystemExit as leaving:
@@ -118,14 +84,15 @@ class _Worker:
 
     def __init__(self, step: Step) -> None:
         self.idle: list[_End] = []
+        self._trays = Trays(2)
         self._fate: str | None = None
         self._lock = threading.RLock()
         theirs = []
         for _ in range(2):
-            memory = mmap.mmap(-1, _SHARED_BYTES)
             near, far = Pipe()
-            self.idle.append(_End(near, memory))
-            theirs.append(_End(far, memory))
+            self.idle.append(near)
+            theirs.append(far)
+            _ends.update((near, far))
         self._parent = os.getpid()
         _flush()
         # Until it ignores Ctrl-C, a child would raise it into its copy of the user's script.
@@ -136,11 +103,11 @@ class _Worker:
                 warnings.simplefilter("ignore", DeprecationWarning)
                 self.pid = os.fork()
             if not self.pid:
-                _serve(step, theirs, self._parent)
+                _serve(step, theirs, self._trays, self._parent)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         for end in theirs:
-            end.pipe.close()
+            end.close()
 
     def fate(self, kill: bool = False) -> str | None:
         """Say how the process ended, or return None if it runs."""
@@ -156,16 +123,22 @@ class _Worker:
                     self._fate = _describe(os.waitstatus_to_exitcode(status)) if pid else None
             return self._fate
 
-    def ask(self, end: _End, request: object) -> Any:
+    def ask(self, end: _End, rows: Rows, keys: Keys) -> Any:
         """Return the reply, or None if the process is dead."""
+        trays, reply = self._trays, None
+        tray = trays.free.pop()
         try:
-            end.send(request)
-            while not end.pipe.poll(_POLL_SECONDS):
+            end.send_bytes(trays.pack(tray, rows.columns, (rows.size, keys)))
+            while not end.poll(_POLL_SECONDS):
                 if self.fate():
                     return None
-            return end.receive()
+            reply = end.recv_bytes()
         except (EOFError, OSError):
             return None
+        finally:
+            if reply is None:
+                trays.free.append(tray)
+        return trays.collect(reply)
 
 
 def _describe(code: int) -> str:
@@ -207,12 +180,12 @@ class Processes:
             idle = worker.idle
             end = idle.pop() if idle else None
         try:
-            reply = worker.ask(end, (rows, keys)) if end else None
+            reply = worker.ask(end, rows, keys) if end else None
         finally:
             idle += [end] if end else []
             self._free.put(None)
         if reply is None:
             message = f"{self._owner}: worker process {worker.pid} {worker.fate(kill=True)}"
             return Rows([], 0, WorkerError(message))
-        columns, size, text = reply
+        columns, (size, text) = reply
         return Rows(columns, size, None if text is None else RuntimeError(text))

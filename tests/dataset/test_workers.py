@@ -15,7 +15,7 @@ from pipelines import Logged, firsts, iterate, numbers, rows
 import sporeform.dataset as ds
 from sporeform import vision
 from sporeform.core import seeding
-from sporeform.dataset._engine import global_random, processes
+from sporeform.dataset._engine import global_random, parcels
 
 MODES = [(1, False), (2, False), (2, True), (64, True)]
 OLD_THREADS = weakref.WeakSet()
@@ -135,13 +135,37 @@ def test_a_function_may_reuse_its_buffer(mode):
 
 @pytest.mark.parametrize("shared", [1 << 26, 1 << 20])
 def test_large_rows_cross_in_both_directions(shared, monkeypatch):
-    monkeypatch.setattr(processes, "_SHARED_BYTES", shared)
+    monkeypatch.setattr(parcels, "_SHARED_BYTES", shared)
     items = [np.random.default_rng(i).random((300, 250 + 50 * i)) for i in range(8)]
     data = ds.GeneratorDataset(items, "x", shuffle=False).map(lambda x: (-x).T, **FORKED)
     found = [x for (x,) in iterate(data)]
     for array, item in zip(found, items, strict=True):
         np.testing.assert_array_equal(array, -item.T, strict=True)
         assert array.flags.writeable
+
+
+@pytest.mark.parametrize("batch", [None, 1, 3])
+@pytest.mark.parametrize("every", [1, 7])
+def test_large_rows_that_are_held_are_never_overwritten(batch, every):
+    data = numbers(90).map(lambda x: np.full((99, 51), x, np.int32), **FORKED)
+    data = data.batch(batch) if batch else data
+    held = [x[..., 1:] for (x,) in itertools.islice(iterate(data), 0, None, every)]
+    rows(data)
+    expected = np.arange(90).reshape(-1, batch or 1)[::every]
+    assert [np.unique(x).tolist() for x in held] == expected.tolist()
+    assert all(x.flags.writeable and x.flags.aligned for x in held)
+
+
+def test_a_tray_is_lent_until_the_last_view_of_it_goes():
+    trays, block = parcels.Trays(1), np.arange(9000.0).reshape(3, -1)
+    count = len(trays.free)
+    ((arrived,), _) = trays.collect(trays.pack(trays.free.pop(), [list(block)], None, stack=True))
+    np.testing.assert_array_equal(arrived, block, strict=True)
+    view = arrived[1, 2:]
+    del arrived
+    assert len(trays.free) == count - 1
+    del view
+    assert len(trays.free) == count
 
 
 def test_an_exception_in_a_process_arrives_with_its_traceback():
