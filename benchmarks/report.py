@@ -83,7 +83,7 @@ def by_lead(lines):
 
 
 def badness(line, field):
-    """Return a key that is negative if the line misses the field's target, and lowest if by most."""
+    """Return how far the line is within the field's target: below 0 if it misses."""
     return (getattr(line, field) - TARGETS[field]) * (1 if field == "lead" else -1)
 
 
