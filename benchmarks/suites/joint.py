@@ -86,8 +86,10 @@ def warps(height, width):
     linear = v.Inter.LINEAR
     start = [[0, 0], [width, 0], [width, height], [0, height]]
     end = [[width // 9, height // 7], [width, 0], [width * 7 // 8, height * 8 // 9], [0, height]]
+    # torchvision darkens the picture's outline, which is much of a tiny one.
+    outline = {"torchvision": "shape" if height < 100 else "close"}
     yield one(
-        v.Rotate(25, linear), A.Rotate((25, 25), p=1), T.RandomRotation((25, 25), BILINEAR), "close"
+        v.Rotate(25, linear), A.Rotate((25, 25), p=1), T.RandomRotation((25, 25), BILINEAR), outline
     )
     yield one(v.RandomRotation(30, linear), A.Rotate(30, p=1), T.RandomRotation(30, BILINEAR))
     yield one(
@@ -172,6 +174,12 @@ def sample(height, width):
     }
 
 
+def own(outputs, data):
+    """Copy whichever outputs are the caller's arrays, or views of them. Ours never are."""
+    pairs = zip(outputs, data.values(), strict=True)
+    return [out.copy() if np.may_share_memory(out, given) else out for out, given in pairs]
+
+
 def by_albumentations(work, data):
     composed = A.Compose(
         work.albumentations,
@@ -181,8 +189,8 @@ def by_albumentations(work, data):
     named = {kind.replace("boxes", "bboxes"): value for kind, value in data.items()}
 
     def call():
-        out = composed(**named)
-        return [np.ascontiguousarray(out[kind]) for kind in named]
+        found = composed(**named)
+        return own([found[kind] for kind in named], data)
 
     return call
 
@@ -199,12 +207,8 @@ def by_torchvision(work, data):
     composed = T.Compose(work.torchvision)
 
     def call():
-        image, *others = (x.as_subclass(torch.Tensor) for x in composed(*inputs))
-        # A crop is a view, which has yet to be copied.
-        image = (
-            image.permute(1, 2, 0).contiguous() if image.stride(0) == 1 else image.permute(1, 2, 0)
-        )
-        return [image, *(x.contiguous() for x in others)]
+        image, *others = (out.numpy() for out in composed(*inputs))
+        return own([image.transpose(1, 2, 0), *others], data)
 
     return call
 

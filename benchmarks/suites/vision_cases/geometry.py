@@ -11,6 +11,8 @@ FLAGS = {"NEAREST": 0, "LINEAR": 1, "CUBIC": 2, "AREA": 3}
 MODES = {"NEAREST": "NEAREST", "LINEAR": "BILINEAR", "CUBIC": "BICUBIC"}
 #: Each library makes its own draws, so only the shapes agree, or not even those if boxes drop out.
 DRAWN, DRAWN_BOXES = "shape", "differs"
+#: MindSpore overwrites the boxes that it is given, so each call flips them once more.
+FLIPPED_AGAIN = {"MindSpore": "shape"}
 
 
 def mode(t, method):
@@ -97,7 +99,7 @@ def twelve_times(op):
     return lambda *inputs: [op(*inputs) for _ in range(12)][-1]
 
 
-def rotate(method, label="", inputs=np.asarray):
+def rotate(height, method, label="", inputs=np.asarray):
     def by_torchvision(t):
         return t.RandomRotation((25, 25), mode(t, method))
 
@@ -107,6 +109,8 @@ def rotate(method, label="", inputs=np.asarray):
         None if method == "CUBIC" else by_torchvision,
         lambda a: a.Rotate((25, 25), FLAGS[method], p=1),
         inputs,
+        # torchvision darkens the picture's outline, which is much of a tiny one.
+        required={"torchvision": "shape" if height < 100 else "close"},
     )
 
 
@@ -116,14 +120,16 @@ def rotate_pil(method):
         lambda v: v.RandomRotation((25, 25), getattr(v.Inter, method)),
         lambda t: t.RandomRotation((25, 25), mode(t, method)),
         inputs=as_pil,
+        # torchvision's fill is transparent.
+        required_on={"RGBA": {"torchvision": "shape"}},
     )
 
 
 def warps(height, width):
     start = [[0, 0], [width, 0], [width, height], [0, height]]
     end = [[width // 9, height // 7], [width, 0], [width * 7 // 8, height * 8 // 9], [0, height]]
-    yield from map(rotate, MODES)
-    yield rotate("LINEAR", " float32", as_float)
+    yield from (rotate(height, method) for method in MODES)
+    yield rotate(height, "LINEAR", " float32", as_float)
     yield Case(
         "RandomRotation",
         lambda v: v.RandomRotation(30),
@@ -138,6 +144,8 @@ def warps(height, width):
         lambda v: v.Affine(15, (0.1, 0.1), 1.1, 5),
         lambda t: lambda x: t.functional.affine(x, 15, [width / 10, height / 10], 1.1, [5, 0]),
         lambda a: a.Affine(1.1, 0.1, None, (15, 15), (5, 5), 0, p=1),
+        # Albumentations turns and shears by other definitions.
+        required={"albumentations": "shape"},
     )
     yield Case(
         "RandomAffine",
@@ -201,12 +209,14 @@ def box_ops(height, width):
         lambda v: v.RandomHorizontalFlipWithBBox(1),
         lambda t: t.RandomHorizontalFlip(1),
         lambda a: a.HorizontalFlip(p=1),
+        FLIPPED_AGAIN,
     )
     yield case(
         "RandomVerticalFlipWithBBox",
         lambda v: v.RandomVerticalFlipWithBBox(1),
         lambda t: t.RandomVerticalFlip(1),
         lambda a: a.VerticalFlip(p=1),
+        FLIPPED_AGAIN,
     )
     yield case(
         "RandomCropWithBBox",
