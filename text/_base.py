@@ -68,5 +68,5 @@ class SequenceOperation(StringOperation):
         tokens = self._accept(block)
         if not isinstance(tokens, Strings):
             return None
-        tokens = tokens.as_sequences() if len(tokens.shape) == 2 else tokens
+        tokens = tokens.in_rows() if len(tokens.shape) == 2 else tokens
         return None if tokens.row_ends is None else self._apply(tokens)

@@ -1,6 +1,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from sporeform.core.deferred import Array
 from sporeform.text._chars import CharTable
 from sporeform.text._splitters import Splitter
 from sporeform.text._strings import Strings
@@ -24,9 +25,10 @@ MOST_GROUPS: int
 
 class Matcher:
     def __init__(
-        self, steps: bytes, table: CharTable, groups: int, prefix: bytes, leading: int
+        self, steps: bytes, table: CharTable, groups: int, prefix: str, leading: int
     ) -> None: ...
-    def replace(self, texts: Strings, literals: Strings, groups: bytes, every: bool) -> Strings: ...
+    def if_plainly_absent(self, text: str) -> Array | None: ...
+    def replace(self, literals: Strings, groups: bytes, every: bool, texts: Strings) -> Strings: ...
 
 class PatternSplitter(Splitter):
     def __init__(self, delimiter: Matcher, keep: Matcher | None) -> None: ...

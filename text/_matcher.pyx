@@ -22,6 +22,7 @@ from sporeform.text._strings cimport (
     reserve,
     seal,
     shaped_like,
+    spread,
     total_size,
 )
 
@@ -105,26 +106,28 @@ cdef class Matcher:
 
     Args:
         steps: Five 32-bit integers for each step.
-        prefix: The UTF-8 with which every match starts.
+        prefix: The text with which every match starts.
         leading: A set such that, if no match starts at one of its characters, none starts in the
             rest of their run.
     """
 
     cdef tuple stores
     cdef const Step* steps
+    cdef str prefix_text
     cdef Span prefix
     cdef CharTable table
     cdef uint32_t leading
     cdef int groups
 
     def __cinit__(
-        self, bytes steps not None, CharTable table not None, int groups, bytes prefix not None,
+        self, bytes steps not None, CharTable table not None, int groups, str prefix not None,
         leading,
     ):
         if not 0 <= groups <= MOST_GROUPS:
             raise ValueError("too many groups")
-        self.stores, self.steps = (steps, prefix), <const Step*><const char*>steps
-        self.prefix = Span(prefix, len(prefix), 0, 0, -1)
+        cdef bytes encoded = prefix.encode(errors="surrogatepass")
+        self.stores, self.steps = (steps, encoded), <const Step*><const char*>steps
+        self.prefix_text, self.prefix = prefix, Span(encoded, len(encoded), 0, 0, -1)
         self.table, self.groups, self.leading = table, groups, leading
 
     cdef inline Py_ssize_t take(
@@ -279,14 +282,21 @@ cdef class Matcher:
             read_char(search.text, &at)
         return self.find(search, at)
 
+    def if_plainly_absent(self, str text not None):
+        """Return `text` as a 0-d array if it lacks the prefix, or else None."""
+        return None if self.prefix_text in text else spread(text, False)
+
     def replace(
-        self, Strings texts not None, Strings literals not None, bytes groups not None, bint every
+        self, Strings literals not None, bytes groups not None, bint every, Strings texts not None
     ):
         """Replace matches by the literals, with one of `groups` between each two.
 
         For one string without a match, the result is `texts` itself.
         """
-        if literals.count != len(groups) + 1 or max(groups, default=0) > self.groups:
+        cdef uint8_t number, highest = 0
+        for number in groups:
+            highest = max(highest, number)
+        if literals.count != len(groups) + 1 or highest > self.groups:
             raise ValueError("the replacement does not fit the pattern")
         cdef Strings out = shaped_like(texts)
         cdef const uint8_t* numbers = groups

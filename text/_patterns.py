@@ -115,15 +115,24 @@ class RegexReplace(StringOperation):
             raise _gave_up(self, error) from None
 
     @functools.cached_property
+    def _compiled(self) -> _Compiled:
+        return _compile(self, "pattern")
+
+    @functools.cached_property
+    def _apply_to_str(self) -> Callable[[str], Any] | None:  # type: ignore[override]
+        native = self._compiled.native
+        return native.if_plainly_absent if native else None
+
+    @functools.cached_property
     def _replace(self) -> Callable[[Strings], Strings]:
-        compiled = _compile(self, "pattern")
+        compiled = self._compiled
         try:
             literals, groups = _template(self.replace, compiled.parsed)
         except ValueError as error:
             return functools.partial(self._refuse_matches, compiled, str(error))
         if native := compiled.native:
-            parts, numbers, every = from_list(literals), bytes(groups), self.replace_all
-            return lambda texts: native.replace(texts, parts, numbers, every)
+            parts, numbers = from_list(literals), bytes(groups)
+            return functools.partial(native.replace, parts, numbers, self.replace_all)
         escaped = [literal.replace("\\", r"\\") for literal in literals]
         template = escaped[0] + "".join(map(r"\g<{}>{}".format, groups, escaped[1:]))
         if compiled.can_be_empty and self.replace_all:

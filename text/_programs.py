@@ -53,14 +53,14 @@ def _firsts(steps: list[Step]) -> list[int]:
     return found
 
 
-def _prefix(steps: list[Step], sets: dict[int, str]) -> bytes:
+def _prefix(steps: list[Step], sets: dict[int, str]) -> str:
     found = ""
     for kind, a, _, _ in steps:
         if kind == vm.ONE and (code := _LITERAL.fullmatch(sets[a])):
             found += chr(int(code[1], 16))
         elif kind not in (vm.SAVE, vm.BOUNDARY):
             break
-    return found.encode(errors="surrogatepass")
+    return found
 
 
 def _leading(steps: list[Step]) -> int:

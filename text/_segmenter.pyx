@@ -257,19 +257,10 @@ cdef inline uint64_t pair_key(const Cell* cell) noexcept nogil:
     return <uint64_t>(cell[0].code + 1) << 21 | (cell[1].code + 1)
 
 
-cdef void find_pairs(const Trie* trie, double lowest, Cell* cells, Py_ssize_t count) noexcept nogil:
-    """Note the weight of each character, alone and with the next, and in `length` whether a longer
-    word may start there.
-
-    No step waits for the one before, so the processor overlaps their cache misses.
-    """
-    cdef const Node* node
-    cdef const Node* first
+cdef void fetch_pairs(const Trie* trie, Cell* cells, Py_ssize_t count) noexcept nogil:
+    """Note in `length` whether a word may start with each pair, and in `pair` where to look."""
     cdef Py_ssize_t i, bit
     cdef uint64_t key
-    cdef bint found
-    cdef double[2] weights = [lowest, 0]
-    cdef double[2] pair_weights = [-INFINITY, 0]
     for i in range(count):
         key = pair_key(cells + i)
         bit = hashed(key, 64 - PAIR_BITS)
@@ -278,6 +269,21 @@ cdef void find_pairs(const Trie* trie, double lowest, Cell* cells, Py_ssize_t co
         cells[i].pair = trie.nodes + home(trie, key) * cells[i].length
         prefetch(cells[i].pair)
         prefetch(&cells[i].pair[1].followers)
+
+
+cdef void find_pairs(const Trie* trie, double lowest, Cell* cells, Py_ssize_t count) noexcept nogil:
+    """Note the weight of each character, alone and with the next, and in `length` whether a longer
+    word may start there.
+
+    No step waits for the one before, so the processor overlaps their cache misses.
+    """
+    cdef const Node* node
+    cdef const Node* first
+    cdef Py_ssize_t i
+    cdef uint64_t key
+    cdef bint found
+    cdef double[2] weights = [lowest, 0]
+    cdef double[2] pair_weights = [-INFINITY, 0]
     for i in range(count):
         node = node_for(trie, cells[i].code + 1)
         # Indexing spares branches that the processor could not predict.
@@ -339,8 +345,8 @@ cdef class Segmenter(Splitter):
     cdef int cut(
         self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
     ) except -1 nogil:
-        cdef const Trie* trie
-        cdef Py_ssize_t at = 0, count, first, end
+        cdef const Trie* trie = NULL if self.dictionary is None else self.dictionary.trie
+        cdef Py_ssize_t at = 0, count, first, end, i
         cdef Cell[256] few
         cdef Cell* cells = few
         cdef Cell* cell
@@ -354,15 +360,22 @@ cdef class Segmenter(Splitter):
                 cell.code = read_char(text, &at)
                 cell.in_span = not is_separator(cell.code)
                 if self.model is not None:
-                    prefetch(self.model.emitted(cell))
+                    prefetch(self.model.row_of + cell.code)
+                if trie:
+                    prefetch(trie.nodes - DIRECT + (cell.code + 1) % DIRECT)
+                    if count:
+                        prefetch(trie.pairs + (hashed(pair_key(cell - 1), 64 - PAIR_BITS) >> 3))
                 count += 1
                 if count >= BATCH and not cell.in_span:
                     break
             for end in range(count, count + 2):
                 cell = cells + end
                 cell.start, cell.length, cell.code, cell.in_span = at, 1, 0, False
-            if self.dictionary is not None:
-                trie = self.dictionary.trie
+            if trie:
+                fetch_pairs(trie, cells, count)
+            for i in range(0 if self.model is None else count):
+                prefetch(self.model.emitted(cells + i))
+            if trie:
                 find_pairs(trie, self.dictionary.lowest, cells, count)
                 best_path(trie, cells, count)
             if self.model is not None:

@@ -10,10 +10,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from sporeform.core import rules, textfiles
+from sporeform.core.chain import writable
 from sporeform.core.enums import IntChoice
 from sporeform.core.operation import Block, operation
 from sporeform.core.plainfiles import write_whole
-from sporeform.core.streams import Streams
 from sporeform.text._base import TEXT, Tokenizer
 from sporeform.text._ragged import Ragged
 from sporeform.text._strings import Strings, from_list
@@ -187,7 +187,8 @@ class SentencePieceTokenizer(Tokenizer):
     with_offsets = False
 
     def _prepare(self) -> None:
-        self._split = self._pieces if self.out_type is SPieceTokenizerOutType.STRING else self._ids
+        self._gives_ids = self.out_type is SPieceTokenizerOutType.INT
+        self._split, self._apply_to_str = self._cut_all, self._cut_plain
 
     @functools.cached_property
     def _encode(self) -> Any:
@@ -203,17 +204,23 @@ class SentencePieceTokenizer(Tokenizer):
             raise self._error(f"cannot load the model {self.mode}: {error}") from None
         return processor.encode
 
-    def _pieces(self, text: Strings) -> Strings:
-        return from_list(self._encode(text.tolist()[0], out_type=str))
+    def _cut(self, text: str) -> Block:
+        if self._gives_ids:
+            return writable(self._encode(text, return_type="numpy"))
+        return from_list(self._encode(text, return_type=str))
 
-    def _ids(self, texts: Strings) -> Block:
-        if not texts.shape:
-            return np.array(self._encode(texts.tolist()[0]), np.int32)
-        rows = self._encode(texts.tolist())
-        ids = np.fromiter(itertools.chain.from_iterable(rows), np.int32)
-        return Ragged.ending_at(ids, np.cumsum([len(row) for row in rows], dtype=np.int64))
-
-    def _run_block(self, block: Block, rngs: Streams) -> Block | None:
-        if self.out_type is SPieceTokenizerOutType.STRING:
+    def _cut_plain(self, text: str) -> Block | None:
+        """Decline NUL padding, and the lone surrogates that the package refuses."""
+        try:
+            return None if text[-1:] == "\0" else self._cut(text)
+        except (RuntimeError, TypeError):
             return None
-        return super()._run_block(block, rngs)
+
+    def _cut_all(self, texts: Strings) -> Block:
+        if not texts.shape:
+            return self._cut(texts.tolist()[0])
+        rows = self._encode(texts.tolist(), return_type="numpy" if self._gives_ids else str)
+        ends = np.cumsum(list(map(len, rows)), dtype=np.int64)
+        if self._gives_ids:
+            return Ragged.ending_at(np.concatenate(rows), ends)
+        return from_list(list(itertools.chain.from_iterable(rows))).in_rows(ends)

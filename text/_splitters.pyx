@@ -9,6 +9,7 @@ from sporeform.text._chars cimport CharTable, facts
 from sporeform.text._strings cimport (
     BRIEF,
     Buffer,
+    Span,
     Strings,
     add_token,
     grow_spans,
@@ -24,6 +25,13 @@ cpdef enum:
     DIGIT = 4
     # Bits from here up name a script.
     SCRIPT = 8
+
+cdef enum:
+    STRETCH = 512
+
+cdef extern from *:
+    # Added to the place of a cut if what follows is no token.
+    const uint32_t DROPPED "0x80000000U"
 
 
 cdef class Splitter:
@@ -98,30 +106,34 @@ cdef class RunSplitter(Splitter):
     cdef int cut(
         self, const uint8_t* text, Py_ssize_t size, Strings out, Buffer* scratch
     ) except -1 nogil:
-        cdef const uint32_t* ascii = self.table.entries
-        cdef uint32_t mask = self.mask, kind
-        cdef Py_ssize_t at = 0, start, after
-        cdef bint skip_spaces = not self.keep_spaces
+        # Words end at random, so neither listing the cuts nor making the tokens branches.
+        cdef uint32_t[STRETCH + 1] cuts
+        cdef uint32_t mask = self.mask, dropped = 0 if self.keep_spaces else SPACE
+        cdef uint32_t opening = c"[" if self.markers else DROPPED
+        cdef uint32_t code, kind, previous = ALONE, last = DROPPED, start, limit
+        cdef Py_ssize_t at = 0, here, stop, count, kept, i
         while at < size:
-            start = at
-            kind = facts(self.table, read_char(text, &at)) & mask
-            if kind & ALONE:
-                if text[start] == c"[" and self.markers:
-                    at = start + max(self.marker(text + start, size - start), 1)
-            else:
-                while at < size:
-                    if text[at] < 0x80:
-                        if ascii[text[at]] & mask != kind:
-                            break
-                        at += 1
-                    else:
-                        after = at
-                        if facts(self.table, read_char(text, &after)) & mask != kind:
-                            break
-                        at = after
-            if not (kind & SPACE and skip_spaces):
-                add_token(out, text, start, at)
-            at += skip_spaces & (text[at] == c" ")
+            stop, count = min(size, at + STRETCH), 0
+            while at < stop:
+                here = at
+                code = read_char(text, &at)
+                kind = facts(self.table, code) & mask
+                if code == opening:
+                    at = here + max(self.marker(text + here, size - here), 1)
+                cuts[count] = here | (kind & dropped) * DROPPED
+                count += (kind ^ previous | kind & ALONE) != 0
+                previous = kind
+            cuts[count] = size
+            count += at >= size
+            if out.count + count > out.capacity:
+                grow_spans(out, count)
+            kept = out.count
+            for i in range(count):
+                start, limit = last % DROPPED, cuts[i] % DROPPED
+                out.spans[kept] = Span(text + start, limit - start, start, limit, -1)
+                kept += last < DROPPED
+                last = cuts[i]
+            out.count = kept
         return 0
 
     cdef Py_ssize_t marker(self, const uint8_t* text, Py_ssize_t size) except -1 nogil:

@@ -35,6 +35,8 @@ cdef extern from "Python.h":
 
 cdef enum:
     USUAL_WIDTHS = 4096
+    # How many characters are encoded in one way.
+    RUN = 128
 
 # The `U` and the `S` type of each width, once it has been needed.
 cdef list TEXT_TYPES = [None] * (2 * USUAL_WIDTHS)
@@ -112,42 +114,53 @@ cdef int64_t* start_rows(Strings out, Py_ssize_t rows) except NULL:
     return <int64_t*>cnp.PyArray_DATA(out.row_ends)
 
 
-cdef inline bint is_no_character(uint32_t code) noexcept nogil:
-    return (code >> 11 == 0x1B) | (code > 0x10FFFF)
+cdef inline Py_ssize_t encode_short(const unit* codes, int length, uint8_t* out) noexcept nogil:
+    """Write up to `RUN` characters of under 16 bits, and return their size.
+
+    Spaces and accents come at random, so neither loop branches, and the first runs on vectors.
+    """
+    cdef uint16_t[RUN] heads, tails, sizes
+    cdef uint16_t code, two, three, last
+    cdef Py_ssize_t size = 0
+    cdef int i
+    for i in range(length):
+        code = codes[i]
+        two, three, last = -(code >= 0x80), -(code >= 0x800), 0x80 | code & 63
+        tails[i], sizes[i] = last, 1 - two - three
+        heads[i] = code & ~two | (0xC0 | code >> 6 | last << 8) & two & ~three | (
+            0x80E0 | code >> 12 | code << 2 & 0x3F00
+        ) & three
+    for i in range(length):
+        out[size], out[size + 1], out[size + 2] = heads[i] & 255, heads[i] >> 8, tails[i]
+        size += sizes[i]
+    return size
 
 
 cdef int encode(const unit* codes, Py_ssize_t length, Strings out) except -1 nogil:
     """Add one string to `out`."""
-    cdef Py_ssize_t begin = out.text.size, done = 0, step, size, i
-    cdef uint32_t code, seen, is_long
+    cdef Py_ssize_t begin = out.text.size, step, size, i
+    cdef unit seen, surrogates
     cdef uint8_t* target
-    while done < length:
-        step, seen = min(length - done, 256), 0
+    while length:
+        step, seen, surrogates = min(length, RUN), 0, 0
         for i in range(step):
-            seen |= codes[done + i]
+            seen |= codes[i]
+            surrogates |= <unit>(codes[i] >> 11) == 0x1B
+        target, size = reserve(&out.text, 4 * step), step
         if seen < 0x80:
-            target, size = reserve(&out.text, step), step
             for i in range(step):
-                target[i] = codes[done + i]
-        elif seen < 0x800:
-            # Accents come at random, so this loop does without branches.
-            target, size = reserve(&out.text, 2 * step), 0
-            for i in range(step):
-                code = codes[done + i]
-                is_long = <uint32_t>(0x7F - code) >> 31
-                target[size] = code ^ -is_long & (code ^ (0xC0 | code >> 6))
-                target[size + 1] = 0x80 | code & 63
-                size += 1 + is_long
+                target[i] = codes[i]
+        elif seen < 0x10000 and not surrogates:
+            size = encode_short(codes, step, target)
         else:
-            target, size = reserve(&out.text, 4 * step), 0
+            size = 0
             for i in range(step):
-                code = codes[done + i]
-                if is_no_character(code):
+                if codes[i] >> 11 == 0x1B or codes[i] > 0x10FFFF:
                     with gil:
-                        raise TypeError(f"the text holds U+{code:04X}, which is no character")
-                size += write_char(target + size, code)
+                        raise TypeError(f"the text holds U+{codes[i]:04X}, which is no character")
+                size += write_char(target + size, codes[i])
         out.text.size += size
-        done += step
+        codes, length = codes + step, length - step
     return end_string(out, begin)
 
 
@@ -425,7 +438,7 @@ cdef class Strings(Storage, Deferred):
             if len(self.shape) == 1:
                 return [to_array(self.spans + i, 1, 0) for i in range(self.count)]
             if len(self.shape) == 2:
-                return self.as_sequences().rows()
+                return self.in_rows().rows()
             return [convert(row).array() for row in self.array()]
         found = []
         for i in range(rows_of(self, &ends, &only_end)):
@@ -433,14 +446,18 @@ cdef class Strings(Storage, Deferred):
             begin = ends[i]
         return found
 
-    def as_sequences(self):
-        """Return a 2-D array as the block of its rows."""
-        rows, length = self.shape
+    def in_rows(self, ends=None):
+        """Return the block of sequences that stop at `ends`; by default, a 2-D array's rows."""
         cdef Strings out = new_strings(self)
+        if ends is None:
+            rows, length = self.shape
+            ends = np.arange(1, rows + 1) * length
+        elif (np.diff(ends, prepend=0) < 0).any() or ends[len(ends) - 1] != self.count:
+            raise ValueError("the ends do not fit the strings")
         grow_spans(out, self.count)
         memcpy(out.spans, self.spans, self.count * sizeof(Span))
         out.count, out.shape, out.table = self.count, (self.count,), self.table
-        out.row_ends = np.arange(1, rows + 1, dtype=np.int64) * length
+        out.row_ends = np.array(ends, np.int64)
         return out
 
     def tolist(self):

@@ -20,4 +20,6 @@ cdef class WordTable:
     cdef uint8_t* tags
     cdef int shift
     cdef Py_ssize_t longest
+    # For each hash of four bytes, the size of the longest word that starts so; 255 for any more.
+    cdef uint8_t[1 << 15] reach
     cdef const Slot* get(self, const uint8_t* data, Py_ssize_t size) noexcept nogil

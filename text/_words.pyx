@@ -94,6 +94,16 @@ cdef inline const Slot* find(WordTable table, const uint8_t* data, Py_ssize_t si
     return table.slots + at if table.tags[at] else NULL
 
 
+cdef inline uint8_t* reach_of(WordTable table, const uint8_t* data) noexcept nogil:
+    return table.reach + (load_start(data, 4) * 0x9E3779B97F4A7C15ULL >> 49)
+
+
+cdef inline Py_ssize_t longest_at(WordTable table, const uint8_t* data) noexcept nogil:
+    """Return a size that no word exceeds with which `data` starts."""
+    cdef Py_ssize_t reach = reach_of(table, data)[0]
+    return table.longest if reach == 255 else max(reach, 3)
+
+
 cdef inline void fetch_ahead(WordTable table, Strings words, Py_ssize_t i) noexcept nogil:
     """When word `i` is next, start loading the slots of the words after it."""
     cdef Slot key
@@ -140,6 +150,7 @@ cdef class WordTable:
         cdef Span word
         cdef Slot key
         cdef uint8_t tag
+        cdef uint8_t* reach
         for word in words.spans[:words.count]:
             count += word.size >= skip and not memcmp(word.data, start, skip)
         self.words, self.shift = words, 63
@@ -161,6 +172,8 @@ cdef class WordTable:
             if not self.tags[at]:
                 self.slots[at], self.tags[at] = key, tag
                 self.longest = max(self.longest, <Py_ssize_t>key.size)
+                reach = reach_of(self, key.data)
+                reach[0] = max(reach[0], min(key.size, 255U))
 
     def __dealloc__(self):
         free(self.memory)
@@ -246,7 +259,10 @@ cdef class WordPiece:
             if slot:
                 return add_span(out, Span(word, size, start, start + size, slot.id))
         while at < size <= self.most_bytes:
-            end = min(size, at + self.tails.longest) if at else min(size - 1, self.table.longest)
+            if at:
+                end = min(size, at + longest_at(self.tails, word + at))
+            else:
+                end = min(size - 1, longest_at(self.table, word))
             slot = NULL
             while end > at:
                 if end == size or not continues(word[end]):

@@ -33,8 +33,14 @@ def test_training_reads_the_first_named_column_and_a_pipeline_gives_the_same_ids
     op = text.SentencePieceTokenizer(vocab, SPieceTokenizerOutType.INT)
     assert op("a")[-1] == 0 != op("x")[-1]
     lines = ["xy a", " ", "y"] * 20
-    mapped = ds.TextFileDataset(write("\n".join(lines)), shuffle=False).map(op)
-    assert [ids.asnumpy().tolist() for (ids,) in mapped] == [op(line).tolist() for line in lines]
+    for kind in SPieceTokenizerOutType:
+        op = text.SentencePieceTokenizer(vocab, kind)
+        mapped = ds.TextFileDataset(write("\n".join(lines)), shuffle=False).map(op)
+        assert [out.asnumpy().tolist() for (out,) in mapped] == [op(s).tolist() for s in lines]
+        assert op("xy\0").tolist() == op("xy").tolist()
+        assert op("xy").flags.writeable
+        with pytest.raises(TypeError, match="SentencePieceTokenizer: .* U.D800"):
+            op("\ud800")
 
 
 @pytest.mark.parametrize(
