@@ -20,7 +20,6 @@ from sporeform import transforms, vision
 from sporeform.core import libs
 from sporeform.core.chain import Transform
 from sporeform.core.deferred import Array, as_array, resolved
-from sporeform.core.operation import TensorOperation
 from sporeform.core.seeding import eager_stream
 from sporeform.legacy._adapting import defined_in
 from sporeform.legacy.py_vision import _reversed_channels, _with_zero_plane
@@ -54,11 +53,11 @@ def _array(img: Any, *ranks: int) -> Array:
 
 
 @functools.lru_cache(64, typed=True)
-def _kept(kind: type[TensorOperation], *arguments: Any) -> Any:
+def _kept(kind: Any, *arguments: Any) -> Any:
     return kind(*arguments)
 
 
-def _op(kind: type[TensorOperation], *arguments: Any) -> Any:
+def _op(kind: Any, *arguments: Any) -> Any:
     """Build an op. That costs more than a call on a small image, so recent ones are kept."""
     try:
         return _kept(kind, *arguments)

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 import numpy as np
 
 from sporeform.core import limits, rules
-from sporeform.core.operation import Block, Kind, operation
-from sporeform.core.streams import Stream, Streams
+from sporeform.core.deferred import Array
+from sporeform.core.operation import Kind, operation
+from sporeform.core.streams import Stream
 from sporeform.vision import _geometry as geometry
-from sporeform.vision._base import FILL, Fill, Picture
+from sporeform.vision._base import FILL, Fill
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision._matrices import affine_matrix, rotation_matrix
 from sporeform.vision._retouched import Retouched
@@ -85,29 +86,28 @@ class _Policy(ColorOperation):
             limit *= image.shape[name == "TranslateX"]
         return [name, _amount(name, limit, level, bins, rng.chance(0.5))]
 
-    def _apply(self, image: Any, steps: list[Step]) -> Block:
+    def _apply(self, image: Retouched, steps: list[Step]) -> Retouched:
         for name, amount in steps:
-            if name in _COLOR_STEPS:
-                image = image if type(image) is Retouched else Retouched(image.pixels())
-                _COLOR_STEPS[name](image, amount)
+            if step := _COLOR_STEPS.get(name):
+                step(image, amount)
             else:
-                image = self._warped(LazyImage(image.pixels()), name, amount)
+                image.redraw(self._warped, name, amount)
         return image
 
-    def _warped(self, image: LazyImage, name: str, amount: float) -> Picture:
-        size = height, width = image.height, image.width
+    def _warped(self, pixels: Array, name: str, amount: float) -> Array:
+        size = height, width = pixels.shape[:2]
         if name == "Rotate":
             matrix = rotation_matrix(height, width, amount, None, False)[0]
         else:
             x, y = (amount, 0) if name[-1] == "X" else (0, amount)
             right, down, shear_x, shear_y = (0, 0, x, y) if name[0] == "S" else (x, y, 0, 0)
             matrix = affine_matrix(height, width, 0, right, down, 1, shear_x, shear_y)
-        return geometry.warp(
-            image, [matrix], size, self.interpolation, self.fill_value, self._error
-        )
+        image, method = LazyImage(pixels), self.interpolation
+        return geometry.warp(image, [matrix], size, method, self.fill_value, self._error).array()
 
-    def _run_block(self, block: Block, rngs: Streams) -> None:
-        return None
+    def _takes_block(self, shape: tuple[int, ...]) -> bool:
+        """No warp may fail once other rows have their steps. Large images gain nothing."""
+        return self.interpolation not in (Inter.ANTIALIAS, Inter.PILCUBIC) and max(shape) < 4096
 
 
 @operation

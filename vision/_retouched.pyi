@@ -1,3 +1,6 @@
+from collections.abc import Callable
+from typing import Any
+
 from PIL.Image import Image
 from typing_extensions import Self
 
@@ -43,3 +46,5 @@ class Retouched(Deferred):
     def auto_contrast(self, cutoff: float = 0, ignored: bytes | None = None) -> Self:
         """Stretch each channel. `ignored` has a nonzero byte for each level to leave uncounted."""
     def equalize(self) -> Self: ...
+    def redraw(self, change: Callable[..., Array], *arguments: Any) -> Self:
+        """Go on from ``change(pixels, *arguments)``, a new array of the same shape."""

@@ -29,6 +29,7 @@ cdef enum:
 
 
 cdef struct Steps:
+    const uint8_t* start  # the pixels that the steps start from, if not the source's
     Py_ssize_t count
     Step items[MAX_STEPS]
 
@@ -43,7 +44,7 @@ cdef class Retouching:
     cdef Extent extent
     cdef Py_ssize_t frames
     cdef Steps* steps  # one list per frame
-    cdef list tables  # keeps the steps' tables alive
+    cdef list kept  # keeps the steps' tables and starts alive
     cdef readonly bint is_block
     cdef public bint pillow
     cdef public Py_ssize_t row
@@ -86,6 +87,11 @@ cdef class Retouching:
             self.source, self.picture, self.owns_source = pixels, None, True
         return self.source
 
+    cdef keep(self, value):
+        if self.kept is None:
+            self.kept = []
+        self.kept.append(value)
+
     cdef add(
         self, Action action, double a=0, double b=0, double c=0, bytes table=None,
         bint fuse_pixel=False
@@ -106,9 +112,7 @@ cdef class Retouching:
         step.values[0], step.values[1], step.values[2] = a, b, c
         if table is not None:
             step.table = table
-            if self.tables is None:
-                self.tables = []
-            self.tables.append(table)
+            self.keep(table)
         for frame in range(max(self.row, 0), self.frames if self.row < 0 else self.row + 1):
             if self.steps[frame].count == MAX_STEPS:
                 self.settle()
@@ -123,15 +127,15 @@ cdef class Retouching:
         if not self.owns_source:
             out = cnp.PyArray_EMPTY(out.ndim, out.shape, cnp.NPY_UINT8, 0)
         if out is not self.source or self.has_steps():
-            self.render(out)
+            self.render(out, 0, self.frames)
         self.source, self.owns_source = out, True
         for frame in range(self.frames):
-            self.steps[frame].count = 0
+            self.steps[frame].start, self.steps[frame].count = NULL, 0
 
     cdef bint has_steps(self) noexcept:
         cdef Py_ssize_t frame
         for frame in range(self.frames):
-            if self.steps[frame].count:
+            if self.steps[frame].count or self.steps[frame].start:
                 return True
         return False
 
@@ -172,6 +176,27 @@ cdef class Retouching:
     def equalize(self):
         return self.add(EQUALIZE)
 
+    def redraw(self, change, *arguments):
+        if not self.is_block:
+            self.source = self.checked(change(self.pixels(), *arguments))
+            self.owns_source = True
+            return self
+        if not 0 <= self.row < self.frames:
+            raise ValueError("expected a row of the block")
+        cdef Steps* steps = self.steps + self.row
+        cdef cnp.ndarray frame = self.source[self.row]
+        if steps.count or steps.start:
+            frame = cnp.PyArray_EMPTY(frame.ndim, frame.shape, cnp.NPY_UINT8, 0)
+            self.render(frame, self.row, 1)
+        self.keep(frame := self.checked(change(frame, *arguments)))
+        steps.start, steps.count = <uint8_t*>frame.data, 0
+        return self
+
+    cdef cnp.ndarray checked(self, cnp.ndarray frame):
+        if (<object>frame).shape != self.shape or cnp.PyArray_TYPE(frame) != cnp.NPY_UINT8:
+            raise ValueError("expected uint8 pixels of the same shape")
+        return dense(frame)
+
     def layout(self):
         return self.whole_shape, UINT8
 
@@ -203,20 +228,22 @@ cdef class Retouching:
             and cnp.PyArray_TYPE(out) == cnp.NPY_UINT8
         ):
             raise ValueError("out does not have the image's layout")
-        self.render(out)
+        self.render(out, 0, self.frames)
 
-    cdef render(self, cnp.ndarray out):
-        cdef Py_ssize_t i, size = cnp.PyArray_SIZE(out) // self.frames
+    cdef render(self, cnp.ndarray out, Py_ssize_t first, Py_ssize_t count):
+        cdef Py_ssize_t i, size = cnp.PyArray_SIZE(out) // count
+        cdef const Steps* steps
         cdef const uint8_t* src = <uint8_t*>self.read().data
         cdef uint8_t* target = <uint8_t*>out.data
         cdef uint8_t* scratch = <uint8_t*>PyMem_Malloc(scratch_bytes(self.extent))
         if not scratch:
             raise MemoryError
-        cdef Released released = release_for(size * self.frames)
-        for i in range(self.frames):
+        cdef Released released = release_for(size * count)
+        for i in range(count):
+            steps = self.steps + first + i
             run_steps(
-                self.steps[i].items, self.steps[i].count, self.extent, src + i * size,
-                target + i * size, scratch
+                steps.items, steps.count, self.extent,
+                steps.start if steps.start else src + (first + i) * size, target + i * size, scratch
             )
         reacquire(released)
         PyMem_Free(scratch)

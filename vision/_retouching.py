@@ -71,10 +71,16 @@ class ColorOperation(ImageTensorOperation):
             return Retouched(value, False, True)
         return PillowImage(value, self._error)
 
+    def _takes_block(self, shape: tuple[int, ...]) -> bool:
+        """Tell whether `_apply` can add its steps to a block of images of this shape."""
+        return True
+
     def _run_block(self, block: Block, rngs: Streams) -> Block | None:
+        layout = block.layout() if isinstance(block, Deferred) else (block.shape, block.dtype)
+        if layout is None or layout[1] != UINT8 or not self._takes_block(layout[0][1:]):
+            return None
         if type(block) is not Retouched:
-            layout = block.layout() if isinstance(block, Deferred) else (block.shape, block.dtype)
-            if layout is None or layout[1] != UINT8 or getattr(block, "pillow", False):
+            if getattr(block, "pillow", False):
                 return None
             block = Retouched(as_array(block), True, False, isinstance(block, Deferred))
         image = self._accept(block)

@@ -13,7 +13,8 @@ from scipy import stats
 
 import sporeform.dataset as ds
 from sporeform import vision
-from sporeform.core.streams import Stream
+from sporeform.core.chain import Chain
+from sporeform.core.streams import Stream, Streams
 
 
 def draws(op, count, image):
@@ -119,3 +120,10 @@ def test_a_training_pipeline_is_the_same_for_any_worker_count():
         return [batch for (batch,) in rows.create_tuple_iterator(num_epochs=1, output_numpy=True)]
 
     assert_array_equal(epoch(1), epoch(3))
+
+
+def test_rows_before_a_warp_that_fails_get_their_steps_once():
+    ops = [vision.Invert(), vision.RandAugment(1, interpolation=vision.Inter.ANTIALIAS)]
+    block, rngs = photo(320, 8).reshape(40, 8, 8, 3), Streams(np.arange(40, dtype=np.uint64))
+    assert Chain(ops).run_blocks(columns := [block], rngs) == 1
+    assert_array_equal(columns[0].array(), 255 - block)

@@ -131,6 +131,7 @@ STEPS = [
     vision.AutoContrast(),
     vision.Equalize(),
     vision.Invert(),
+    vision.RandAugment(3),
     vision.RandomAutoContrast(2),
     vision.RandomColor(),
     vision.RandomColorAdjust(0.4, 0.4, 0.4, 0.1),
@@ -186,6 +187,7 @@ def test_the_kernels_refuse_what_would_overrun_memory():
         lambda: grey.shift(1, 2, 3),
         lambda: grey.look_up(b"short"),
         lambda: grey.write(np.empty((2, 2), np.uint8)),
+        lambda: grey.redraw(lambda pixels: pixels[1:]),
         lambda: rgba.equalize(),
         lambda: rgba.saturation(2),
     ]:
