@@ -5,6 +5,14 @@ import torch
 
 from suites.vision_cases import Case, as_float
 
+CASTS = [
+    ("", "float32", np.asarray),
+    ("", "float16", np.asarray),
+    ("from float32 ", "uint8", lambda image: image.astype(np.float32)),
+    ("from float16 ", "float32", lambda image: image.astype(np.float16)),
+    ("from float32 ", "float16", as_float),
+]
+
 
 def labels(image):
     return image[:, 0, 0].astype(np.int64) % 100
@@ -15,9 +23,9 @@ def flips(v):
 
 
 def cases(height, width):
-    for name, inputs in [("float32", np.asarray), ("uint8", as_float), ("float16", as_float)]:
+    for label, name, inputs in CASTS:
         yield Case(
-            f"TypeCast to {name}",
+            f"TypeCast {label}to {name}",
             lambda v, name=name: v.TypeCast(name),
             lambda t, name=name: t.ToDtype(getattr(torch, name)),
             inputs=inputs,
@@ -31,7 +39,7 @@ def cases(height, width):
     )
     yield Case("Fill", lambda v: v.Fill(7), moves="output")
     yield Case("Mask", lambda v: v.Mask(v.Relational.GT, 127), moves="all")
-    yield Case("PadEnd", lambda v: v.PadEnd([height + 8, width + 8, None], 7), moves="all")
+    yield Case("PadEnd", lambda v: v.PadEnd([height + 8, width + 8, 3], 7), moves="all")
     yield Case(
         "Slice", lambda v: v.Slice(slice(1, height - 1), slice(1, width - 1)), moves="output"
     )
@@ -43,6 +51,7 @@ def cases(height, width):
         moves="all",
     )
     yield Case("Duplicate", lambda v: v.Duplicate(), moves="all")
+    yield Case("not_random", lambda v: v.Compose([v.not_random(lambda x: x + 1)]))
     yield Case("Unique", lambda v: v.Unique())
     yield Case("Unique int32", lambda v: v.Unique(), inputs=lambda x: x @ np.int32([1, 9, 81]))
     for name, more in [("Compose", ()), ("RandomApply", (1.0,)), ("RandomChoice", ())]:

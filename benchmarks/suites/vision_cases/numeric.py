@@ -37,7 +37,10 @@ LAYOUTS = {
     "RGBA without alpha": lambda image: np.dstack([image, image[..., 0]])[..., :3],
     "transposed planes": lambda image: image.transpose(2, 0, 1).copy().transpose(1, 2, 0),
     "Fortran order": np.asfortranarray,
+    "a turned view": lambda image: np.rot90(np.rot90(image, -1).copy()),
 }
+#: For a case that varies only the data of another.
+ALL_BUT_EAGER = ("Compose", "Pipeline", "legacy", "map", "batch")
 moving = functools.partial(Case, moves="all")
 planar = functools.partial(moving, inputs=_planar, torchvision_inputs=_planar_tensor)
 
@@ -46,12 +49,19 @@ def _to_tensor(v2):
     return v2.Compose([v2.ToImage(), v2.ToDtype(torch.float32, scale=True)])
 
 
-def _normalize(name, **more):
+def _normalize(name, mean=MEAN_255, std=STD_255, **more):
+    def by_torchvision(v2):
+        """Bytes are cast first, and the cast's result can be changed in place."""
+        of_bytes = v2.Compose([v2.ToDtype(torch.float32), v2.Normalize(mean, std, inplace=True)])
+        of_floats = v2.Normalize(mean, std)
+        return lambda image: (of_bytes if image.dtype == torch.uint8 else of_floats)(image)
+
+    numbers = (mean[0], std[0]) if len(mean) == 1 else (mean, std)
     return moving(
         name,
-        lambda v: v.Normalize(MEAN_255, STD_255),
-        lambda v2: v2.Compose([v2.ToDtype(torch.float32), v2.Normalize(MEAN_255, STD_255, True)]),
-        lambda a: a.Normalize(MEAN, STD),
+        lambda v: v.Normalize(mean, std),
+        by_torchvision,
+        lambda a: a.Normalize(*numbers, max_pixel_value=1),
         **more,
     )
 
@@ -62,23 +72,22 @@ def arithmetic():
         lambda v: v.Rescale(1 / 255, 0),
         lambda v2: lambda x: x * (1 / 255),
         lambda a: a.ToFloat(255),
+        # ToFloat leaves floats unscaled.
+        required_on={"float": {"albumentations": "shape"}},
     )
     yield _normalize("Normalize")
+    yield _normalize("Normalize by one mean", [99], [51], skips=ALL_BUT_EAGER)
     for layout, inputs in LAYOUTS.items():
-        yield _normalize(f"Normalize of {layout}", inputs=inputs)
-    yield moving(
-        "Normalize by one mean",
-        lambda v: v.Normalize([99], [51]),
-        lambda v2: v2.Compose([v2.ToDtype(torch.float32), v2.Normalize([99], [51], True)]),
-        lambda a: a.Normalize(99, 51, 1),
-    )
+        yield _normalize(f"Normalize of {layout}", inputs=inputs, skips=ALL_BUT_EAGER)
     yield planar(
         "Normalize planar float32",
         lambda v: v.Normalize(MEAN, STD, False),
         lambda v2: v2.Normalize(MEAN, STD),
     )
-    yield moving("NormalizePad", lambda v: v.NormalizePad(MEAN_255, STD_255))
-    yield moving("NormalizePad float16", lambda v: v.NormalizePad(MEAN_255, STD_255, "float16"))
+    # With channels last, MindSpore scrambles the values; see docs/differences.md.
+    padding = functools.partial(moving, required="shape")
+    yield padding("NormalizePad", lambda v: v.NormalizePad(MEAN_255, STD_255))
+    yield padding("NormalizePad float16", lambda v: v.NormalizePad(MEAN_255, STD_255, "float16"))
     yield planar("NormalizePad planar float32", lambda v: v.NormalizePad(MEAN, STD, is_hwc=False))
 
 
@@ -130,7 +139,7 @@ def erasing(side):
     plain = [lambda library: library.RandomErasing(1)] * 2
     noisy = [lambda library: library.RandomErasing(1, (0.2, 0.2), value="random")] * 2
     yield planar("RandomErasing", *plain, required="shape")
-    yield planar("RandomErasing with noise", *noisy, required="shape")
+    yield planar("RandomErasing with noise", *noisy, required="shape", moves=None)
 
 
 def cases(height, width):

@@ -9,7 +9,14 @@ def crops(height, width):
     window, margin = (height * 7 // 8, width * 7 // 8), height // 8
     crop = functools.partial(Case, moves="output")
     centre = [lambda library: library.CenterCrop(window)] * 2
-    yield crop("CenterCrop", *centre, lambda a: a.CenterCrop(*window))
+    # Of an odd margin, torchvision rounds half to even where MindSpore rounds down.
+    is_shifted = 3 in ((height - window[0]) % 4, (width - window[1]) % 4)
+    yield crop(
+        "CenterCrop",
+        *centre,
+        lambda a: a.CenterCrop(*window),
+        required={"torchvision": "shape"} if is_shifted else "close",
+    )
     yield crop("CenterCrop PIL", *centre, inputs=as_pil)
     yield crop(
         "Crop",
@@ -43,7 +50,9 @@ def pads(height, width):
     pad = functools.partial(Case, moves="all")
     constant = [lambda library: library.Pad(margin)] * 3
     yield pad("Pad", *constant)
-    yield pad("Pad PIL", *constant[:2], inputs=as_pil)
+    # torchvision's margins are transparent, and MindSpore's opaque.
+    clear = {"RGBA": {"torchvision": "shape"}}
+    yield pad("Pad PIL", *constant[:2], inputs=as_pil, required_on=clear)
     yield pad(
         "Pad reflect",
         lambda v: v.Pad(margin, padding_mode=v.Border.REFLECT),
