@@ -4,6 +4,8 @@
 cimport numpy as cnp
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
+from sporeform.core._gil cimport Released, reacquire, release_for
+
 from sporeform.transforms._strides import dense
 
 cnp.import_array()
@@ -37,7 +39,6 @@ cdef extern from *:
 
 cdef enum:
     BAND = 2048  # values
-    WORTH_RELEASING = 16384
 
 cdef union Word:
     float value
@@ -123,11 +124,9 @@ def cast(cnp.ndarray array not None, cnp.dtype dtype not None):
     cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(array), new_size = cnp.PyArray_ITEMSIZE(out)
     cdef Py_ssize_t count = cnp.PyArray_SIZE(array)
     # A store that straddles two cache lines costs as much as two.
-    cdef Py_ssize_t head = <size_t>-<Py_ssize_t>out.data % 64 // new_size
-    if count < WORTH_RELEASING:
-        convert(array.data, size, out.data, new_size, count)
-        return out
-    with nogil:
-        convert(array.data, size, out.data, new_size, head)
-        convert(array.data + head * size, size, out.data + head * new_size, new_size, count - head)
+    cdef Py_ssize_t head = min(<Py_ssize_t>(-<size_t>out.data % 64) // new_size, count)
+    cdef Released released = release_for(count * new_size)
+    convert(array.data, size, out.data, new_size, head)
+    convert(array.data + head * size, size, out.data + head * new_size, new_size, count - head)
+    reacquire(released)
     return out

@@ -19,6 +19,8 @@ CONSTANT = rules.Where(
     lambda value: not isinstance(value, int) or -(2**63) <= value < 2**64,
     "and within 64 bits if an integer",
 )
+#: From this many bytes, `PadEnd` does not fill the part that it overwrites, if that is most.
+_WORTH_SPARING = 1 << 17
 
 
 class Relational(IntChoice):
@@ -135,9 +137,15 @@ class PadEnd(_Filling):
         for length, new_length in zip(array.shape, wanted, strict=True):
             shape.append(new_length := new_length or length)
             kept.append(slice(length if length < new_length else new_length))
-        out = self._blank(tuple(shape), array.dtype)
-        window = tuple(kept)
-        out[window] = dense(array)[window]
+        part = dense(array[window := tuple(kept)])
+        if part.nbytes < _WORTH_SPARING or 8 * part.size < 7 * math.prod(shape):
+            out = self._blank(tuple(shape), array.dtype)
+        else:
+            blank = self._blank((), array.dtype)
+            out = np.empty(limits.bounded(self._name, tuple(shape)), blank.dtype)
+            for axis, length in enumerate(part.shape):
+                out[(*kept[:axis], slice(length, None))] = blank
+        out[window] = part
         return out
 
 

@@ -79,13 +79,20 @@ cdef Py_ssize_t number(
     bits* values, int32_t* positions, int32_t* counts
 ) noexcept nogil:
     """Return how many values are distinct, or -1. `infinity` is 0 for integers, or its bits."""
+    cdef Py_ssize_t found = 0, position, i
     cdef int order = 8
+    cdef bits used = 0
+    for i in range(length if sizeof(bits) > 1 else 0):
+        used |= src[i]
+    # Small keys, as labels and ids are, each have a slot of their own.
+    cdef bint hashes = used >= <uint64_t>max(length, 256)
+    while not hashes and <uint64_t>used >> order:
+        order += 1
     cdef Slot* table = <Slot*>calloc(1ULL << order, sizeof(Slot))
     cdef Slot* slot
-    cdef Py_ssize_t found = 0, position, i
     cdef uint64_t key, magnitude
     for i in range(length):
-        if table != NULL and sizeof(bits) > 1 and found >> (order - 1):
+        if table != NULL and hashes and found >> (order - 1):
             table = doubled(table, order)
             order += 1
         if not table:
@@ -96,7 +103,7 @@ cdef Py_ssize_t number(
         if not infinity or magnitude <= infinity:
             # Minus zero equals zero.
             key = 0 if infinity and not magnitude else key
-            slot = &table[key] if sizeof(bits) == 1 else find(table, order, key)
+            slot = find(table, order, key) if hashes else &table[key]
             if not slot.number:
                 slot[0] = Slot(key, found + 1)
             position = slot.number - 1

@@ -2,7 +2,7 @@
 """Copy an array of any strides into C order.
 
 NumPy loops over the last axis, which in an image is only a pixel long. Here the axes are counted in
-bytes and merged where they can be, and what is left is moved by rows, by shuffles or by tiles.
+bytes and merged where they can be, and what is left is moved by units, shuffles or tiles.
 """
 
 cimport numpy as cnp
@@ -10,6 +10,8 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
+
+from sporeform.core._gil cimport Released, reacquire, release_for
 
 cnp.import_array()
 
@@ -70,7 +72,6 @@ cdef enum:
     NO_PICK = 0x80
     MOST_WINDOWS = 8
     WIDEST_PIXEL = 32
-    WORTH_RELEASING = 16384  # bytes
 
 cdef struct Axis:
     Py_ssize_t length, stride, out_stride
@@ -331,11 +332,9 @@ cdef move_all(cnp.ndarray src, uint8_t* out):
     cdef Job job
     merge_axes(&job, src)
     choose_mover(&job)
-    if cnp.PyArray_NBYTES(src) < WORTH_RELEASING:
-        walk(&job, job.rank - 1, <uint8_t*>src.data, out)
-    else:
-        with nogil:
-            walk(&job, job.rank - 1, <uint8_t*>src.data, out)
+    cdef Released released = release_for(cnp.PyArray_NBYTES(src))
+    walk(&job, job.rank - 1, <uint8_t*>src.data, out)
+    reacquire(released)
     PyMem_Free(job.offsets)
 
 

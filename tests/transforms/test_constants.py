@@ -35,3 +35,10 @@ def test_one_fill_serves_every_type():
     fill = transforms.Fill(1.5)
     for expected in (np.array([1.5], np.float16), np.array([1]), np.array([True])):
         assert_array_equal(fill(np.zeros_like(expected)), expected, strict=True)
+
+
+@pytest.mark.parametrize("value", [None, 7])
+def test_pad_end_fills_every_margin_of_a_large_array(value):
+    array = np.random.default_rng(0).random((90, 70, 33), np.float32)
+    expected = np.pad(array[:, :69], [(0, 3), (0, 0), (0, 1)], constant_values=value or 0)
+    assert np.array_equal(transforms.PadEnd([93, 69, 34], value)(array), expected)

@@ -1,3 +1,4 @@
+import collections
 from collections import Counter
 
 import numpy as np
@@ -23,3 +24,13 @@ def test_unique_numbers_a_long_vector_in_first_seen_order(dtype):
 def test_every_nan_is_distinct_even_beyond_the_count_of_bit_patterns():
     values, _, counts = transforms.Unique()(np.full(70_000, np.nan, np.float16))
     assert len(values) == 70_000 and counts.max() == 1
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.int32, np.uint64])
+@pytest.mark.parametrize("bounds", [(0, 256), (0, 513), (0, 30000), (-5, 5)])
+def test_unique_numbers_small_and_large_keys_alike(dtype, bounds):
+    array = np.random.default_rng(0).integers(*bounds, 2000).astype(dtype)
+    values, positions, counts = transforms.Unique()(array)
+    expected = collections.Counter(array.tolist())
+    assert list(zip(values.tolist(), counts.tolist(), strict=True)) == list(expected.items())
+    assert np.array_equal(values[positions], array)
