@@ -24,6 +24,8 @@ EXTENT = rules.Int(1, rules.FLOAT_EXACT)
 SIZE = rules.Either(EXTENT, rules.Items(EXTENT, (2,)))
 FILL = rules.Either(rules.Int(0, 255), rules.Items(rules.Int(0, 255), (3,), kinds=(tuple,)))
 
+_NATIVE = Kind.NATIVE
+
 UINT8 = np.dtype(np.uint8)
 FLOAT32 = np.dtype(np.float32)
 #: The element types that OpenCV, and so most of MindSpore's image ops, can hold.
@@ -38,9 +40,10 @@ def pair(size: Size) -> tuple[int, int]:
 
 @shortcut
 def call_on_pil(op: Any, *inputs: Any) -> Any:
-    """A ``__call__`` that hands a PIL image straight to the op's `_on_pil`."""
-    if len(inputs) == 1 and libs.is_pil(inputs[0]):
-        return op._on_pil(inputs[0])
+    """A ``__call__`` that hands a non-empty PIL image straight to the op's `_on_pil`."""
+    image = inputs[0] if len(inputs) == 1 and type(inputs[0]) is not np.ndarray else None
+    if image is not None and op._kind is not _NATIVE and libs.is_pil(image) and 0 not in image.size:
+        return op._on_pil(image)
     return TensorOperation.__call__(op, *inputs)
 
 

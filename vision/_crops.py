@@ -1,15 +1,18 @@
 """Crops at a fixed size."""
 
-from typing import Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from sporeform.core import limits, rules
 from sporeform.core.operation import Kind, Values, operation
 from sporeform.core.streams import Stream
 from sporeform.vision import _geometry as geometry
-from sporeform.vision._base import FILL, SIZE, Fill, Picture, Size, pair
+from sporeform.vision._base import FILL, SIZE, Fill, Picture, Size, call_on_pil, pair
 from sporeform.vision._geometric import GeometricOperation
 from sporeform.vision._padding import OFFSET, PADDING, margins
 from sporeform.vision.utils import Border
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 def check_window(op: GeometricOperation, image: Picture, box: geometry.Box) -> None:
@@ -74,16 +77,24 @@ class CenterCrop(GeometricOperation):
 
     _kind = Kind.DUAL
     _max_rank = None
+    __call__ = call_on_pil
 
     def _prepare(self) -> None:
         self._size = pair(self.size)
 
+    def _pillow_corner(self, full_width: int, full_height: int) -> tuple[int, int]:
+        height, width = limits.bounded(self._name, self._size)
+        return round((full_height - height) / 2), round((full_width - width) / 2)
+
+    def _on_pil(self, image: "Image") -> "Image":
+        (top, left), (height, width) = self._pillow_corner(*image.size), self._size
+        return image.crop((left, top, left + width, top + height))
+
     def _apply(self, image: Picture) -> Picture:
         height, width = self._size
-        top, left = image.height - height, image.width - width
         if image.pillow:
-            size = limits.bounded(self._name, self._size)
-            return image.crop(round(top / 2), round(left / 2), *size)
+            return image.crop(*self._pillow_corner(image.width, image.height), height, width)
+        top, left = image.height - height, image.width - width
         if top < 0 or left < 0:
             if height >= 4 * image.height or width >= 4 * image.width:
                 raise self._size_error(image, f"size {self.size} must be under 4 times that of")

@@ -13,6 +13,7 @@ from sporeform.core.streams import Stream, Streams
 from sporeform.vision._base import CV_DTYPES, EXTENT, NUMERIC_DTYPES, ImageTensorOperation
 from sporeform.vision._floats import normal_noise
 from sporeform.vision._painted import Painted
+from sporeform.vision._rectangles import draw_erasure
 from sporeform.vision._stepwise import saturated
 
 _POSITION = rules.Int(0)
@@ -184,18 +185,8 @@ class RandomErasing(_Erasing):
             raise self._error(f"value has 3 numbers, but the shape is {shape}", ValueError)
 
     def _draw(self, image: Painted, rng: Stream) -> list[int]:
-        """Return top, left, height, width and the noise's seed, or nothing."""
-        _, full_height, full_width = image.shape
-        (least, most), (narrowest, widest) = self.scale, self.ratio
-        for _ in range(self.max_attempts if rng.chance(self.prob) else 0):
-            area = full_height * full_width * rng.uniform(least, most)
-            ratio = rng.uniform(narrowest, widest)
-            width = int(math.sqrt(area * ratio) + 0.5)
-            height = int(width / ratio + 0.5)
-            if height < full_height and width < full_width:
-                top, left = rng.integer(0, full_height - height), rng.integer(0, full_width - width)
-                return [top, left, height, width, rng.integer(0, 2**52)]
-        return []
+        attempts = self.max_attempts if rng.chance(self.prob) else 0
+        return draw_erasure(rng, image.shape, self.scale, self.ratio, attempts)
 
     def _apply(self, image: Painted, draw: list[int]) -> Block:
         if draw:

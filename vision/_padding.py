@@ -1,13 +1,17 @@
 """Add margins around an image."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from sporeform.core import rules
 from sporeform.core.operation import Kind, operation
 from sporeform.vision import _geometry as geometry
-from sporeform.vision._base import EXTENT, FILL, Fill, Picture, Size, pair
+from sporeform.vision._base import EXTENT, FILL, Fill, Picture, Size, call_on_pil, pair
 from sporeform.vision._geometric import GeometricOperation
+from sporeform.vision._pil_picture import PilPicture
 from sporeform.vision.utils import Border
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 OFFSET = rules.Int(0)
 PADDING = rules.Either(OFFSET, rules.Items(OFFSET, (2, 4), ValueError))
@@ -39,9 +43,14 @@ class Pad(GeometricOperation):
 
     _kind = Kind.DUAL
     _channels = (1, 3)
+    __call__ = call_on_pil
 
     def _prepare(self) -> None:
         self._margins = margins(self.padding)
+
+    def _on_pil(self, image: "Image") -> "Image":
+        picture: Any = self._apply(PilPicture(image))
+        return picture.resolve()
 
     def _apply(self, image: Picture) -> Picture:
         return self._padded(image, self._margins, self.fill_value, self.padding_mode)

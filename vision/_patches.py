@@ -9,6 +9,7 @@ from sporeform.core.streams import Streams
 from sporeform.transforms._strides import copied
 from sporeform.vision import _geometry as geometry
 from sporeform.vision._base import SIZE, Size, call_on_pil, pair
+from sporeform.vision._flips import LEFT_RIGHT, TOP_BOTTOM
 from sporeform.vision._geometric import GeometricOperation
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision._pil_picture import PilPicture
@@ -59,9 +60,14 @@ class FiveCrop(Splitting):
         down, across = full_height - height, full_width - width
         if down < 0 or across < 0:
             raise self._size_error(self._accept(image), f"size {self.size} does not fit in")
-        middle = round(across / 2), round(down / 2)
-        corners = (0, 0), (across, 0), (0, down), (across, down), middle
-        return tuple([crop((x, y, x + width, y + height)) for x, y in corners])
+        left, top = round(across / 2), round(down / 2)
+        return (
+            crop((0, 0, width, height)),
+            crop((across, 0, full_width, height)),
+            crop((0, down, width, full_height)),
+            crop((across, down, full_width, full_height)),
+            crop((left, top, left + width, top + height)),
+        )
 
 
 @operation
@@ -81,8 +87,8 @@ class TenCrop(FiveCrop):
     use_vertical_flip: bool = False
 
     def _on_pil(self, image: "Image") -> tuple["Image", ...]:
-        first, vertically = super()._on_pil(image), self.use_vertical_flip
-        return first + super()._on_pil(PilPicture(image).flip(not vertically, vertically).resolve())
+        way = TOP_BOTTOM if self.use_vertical_flip else LEFT_RIGHT
+        return FiveCrop._on_pil(self, image) + FiveCrop._on_pil(self, image.transpose(way))
 
 
 @operation

@@ -11,6 +11,15 @@ def draw_window(
 ) -> tuple[int, int, int, int]:
     """Return top, left, height and width. If no attempt fits, it is the largest central window."""
 
+def draw_erasure(
+    rng: Stream,
+    shape: tuple[int, ...],
+    scale: tuple[float, float],
+    ratio: tuple[float, float],
+    attempts: int,
+) -> list[int]:
+    """Return top, left, height, width and a seed for noise in a (C, H, W) image, or nothing."""
+
 def draw_patches(
     rng: Stream, count: int, height: int, width: int, alpha: float, prob: float
 ) -> list[list[int]]:

@@ -1,4 +1,4 @@
-"""Draw the random rectangles of resized crops and of CutMix, and paste the latter."""
+"""Draw the random rectangles of resized crops, of erasing and of CutMix, and paste the last."""
 
 cimport numpy as cnp
 from libc.math cimport exp, floor, log, rint, sqrt
@@ -29,6 +29,21 @@ def draw_window(rng, image, tuple scale, tuple ratio, Py_ssize_t attempts):
     width = min(max(whole(full_height * widest, pillow), 1), full_width)
     top, left = whole((full_height - height) / 2, pillow), whole((full_width - width) / 2, pillow)
     return int(top), int(left), int(height), int(width)
+
+
+def draw_erasure(rng, tuple shape, tuple scale, tuple ratio, Py_ssize_t attempts):
+    cdef Py_ssize_t full_height = shape[1], full_width = shape[2], _
+    cdef double area, aspect, height, width
+    for _ in range(attempts):
+        area = full_height * full_width * <double>rng.uniform(scale[0], scale[1])
+        aspect = rng.uniform(ratio[0], ratio[1])
+        width = whole(sqrt(area * aspect), False)
+        height = whole(width / aspect, False)
+        if height < full_height and width < full_width:
+            top = rng.integer(0, full_height - <Py_ssize_t>height)
+            left = rng.integer(0, full_width - <Py_ssize_t>width)
+            return [top, left, int(height), int(width), rng.integer(0, 2 ** 52)]
+    return []
 
 
 cdef tuple span(rng, Py_ssize_t length, double share):
