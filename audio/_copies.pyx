@@ -5,24 +5,19 @@ cimport numpy as cnp
 from libc.stdint cimport int16_t
 from libc.string cimport memcpy
 
-from sporeform.audio._buffers cimport blank, data, precision, require, size
+from sporeform.audio._buffers cimport blank, data, extent, precision, require, size
 from sporeform.audio._signal cimport gather
 from sporeform.audio._simd cimport (
-    MAX_LANES, at, full, lanes, load, load_pairs, round_up, sample_bytes, store, transpose, vd,
-    vec, vf,
+    at, full, lanes, load, load_pairs, round_up, sample_bytes, store, vd, vec, vf,
 )
+
+from sporeform.transforms._strides import dense
 
 cnp.import_array()
 
 cdef enum:
-    # How many columns to turn at once, so that their lines stay in the first-level cache.
-    STRIP = 128
-    # Likewise, how many samples to copy before changing some of them.
+    # How many samples to copy before changing some, so that they are in the first-level cache.
     BLOCK = 4096
-
-# The source's columns are contiguous, and so are the target's rows. Steps count samples.
-cdef struct Plane:
-    Py_ssize_t rows, columns, column_step, row_step
 
 # In every `period` samples, `count` from `start` on are multiplied by `gains`, or else overwritten.
 cdef struct Runs:
@@ -31,69 +26,28 @@ cdef struct Runs:
     double value
 
 
-cdef inline void turn_square(
-    Plane p, const vec* src, vec* out, Py_ssize_t rows, Py_ssize_t columns
-) noexcept nogil:
-    cdef vec[MAX_LANES] square
-    cdef Py_ssize_t lane
-    for lane in range(lanes(src)):
-        square[lane] = load(at(src, min(lane, columns - 1) * p.column_step), rows)
-    transpose(&square[0], &square[0])
-    for lane in range(lanes(src)):
-        if lane < rows:
-            store(at(out, lane * p.row_step), square[lane], columns)
-
-
-cdef void turn(Plane p, const vec* src, vec* out) noexcept nogil:
-    cdef Py_ssize_t strip, i, j, row, column, width = lanes(src)
+cdef void unzip(const vec* src, vec* out, Py_ssize_t length) noexcept nogil:
+    cdef Py_ssize_t i, count
     cdef vec left, right
-    cdef const vec* x
-    cdef vec* y
-    if p.rows == p.column_step == 2:
-        for j in range(round_up(p.columns, width) // width):
-            load_pairs(src + 2 * j, p.columns - j * width, &left, &right)
-            store(out + j, left, p.columns - j * width)
-            store(at(out, p.row_step) + j, right, p.columns - j * width)
-        return
-    for strip in range(round_up(p.columns, STRIP) // STRIP):
-        for i in range(round_up(p.rows, width) // width):
-            for j in range(round_up(min(STRIP, p.columns - strip * STRIP), width) // width):
-                row, column = i * width, strip * STRIP + j * width
-                x, y = at(src, column * p.column_step + row), at(out, row * p.row_step + column)
-                if row + width <= p.rows and column + width <= p.columns:
-                    turn_square(p, x, y, width, width)
-                else:
-                    turn_square(p, x, y, p.rows - row, p.columns - column)
+    for i in range(round_up(length, lanes(src)) // lanes(src)):
+        count = length - i * lanes(src)
+        load_pairs(src + 2 * i, count, &left, &right)
+        store(out + i, left, count)
+        store(at(out, length) + i, right, count)
 
 
-cdef dense(cnp.ndarray array):
-    """Copy to C order. Where another axis than the last is contiguous, squares are transposed."""
-    cdef int i, last = cnp.PyArray_NDIM(array) - 1, axis = last - 1
-    cdef Py_ssize_t item = cnp.PyArray_ITEMSIZE(array), plane, rest
-    cdef cnp.npy_intp* shape = cnp.PyArray_DIMS(array)
-    cdef cnp.npy_intp* steps = cnp.PyArray_STRIDES(array)
-    while axis >= 0 and (steps[axis] != item or shape[axis] < 2):
-        axis -= 1
-    if axis < 0 or item > 8 or steps[last] % item or not size(array):
-        return cnp.PyArray_NewCopy(array, cnp.NPY_CORDER)
-    cdef cnp.ndarray out = blank(array, 0)
-    cdef cnp.npy_intp* out_steps = cnp.PyArray_STRIDES(out)
-    cdef Plane p = Plane(shape[axis], shape[last], steps[last] // item, out_steps[axis] // item)
-    cdef Py_ssize_t planes = size(array) // (p.rows * p.columns)
-    cdef char* source
-    cdef char* target
+cdef from_stereo(cnp.ndarray array):
+    """Separate interleaved channels in one pass, where `dense` takes one for each."""
+    cdef int kind = precision(array)
+    cdef Py_ssize_t length = extent(array, 1)
+    out = blank(array, 0)
+    cdef void* source = cnp.PyArray_DATA(array)
+    cdef void* target = data(out, kind, 2 * length)
     with nogil:
-        for plane in range(planes):
-            source, target, rest = cnp.PyArray_BYTES(array), cnp.PyArray_BYTES(out), plane
-            for i in range(last - 1, -1, -1):
-                if i != axis:
-                    source += rest % shape[i] * steps[i]
-                    target += rest % shape[i] * out_steps[i]
-                    rest //= shape[i]
-            if item == 4:
-                turn(p, <vf*>source, <vf*>target)
-            else:
-                turn(p, <vd*>source, <vd*>target)
+        if kind == cnp.NPY_FLOAT:
+            unzip(<vf*>source, <vf*>target, length)
+        else:
+            unzip(<vd*>source, <vd*>target, length)
     return out
 
 
@@ -109,7 +63,7 @@ cdef from_int16(cnp.ndarray array):
 
 cpdef cnp.ndarray as_floats(cnp.ndarray array):
     """Return a contiguous float64 array for float64, and a float32 one for other numbers."""
-    cdef int kind = precision(array), last = cnp.PyArray_NDIM(array) - 1
+    cdef int kind = precision(array)
     if cnp.PyArray_TYPE(array) == cnp.NPY_INT16 and cnp.PyArray_ISCARRAY_RO(array):
         return from_int16(array)
     if cnp.PyArray_TYPE(array) != kind or not cnp.PyArray_ISBEHAVED_RO(array):
@@ -118,9 +72,8 @@ cpdef cnp.ndarray as_floats(cnp.ndarray array):
         )
     if cnp.PyArray_IS_C_CONTIGUOUS(array):
         return array
-    if array.shape[last] == 2 and array.strides[last] == cnp.PyArray_ITEMSIZE(array):
-        pairs = array.view("F" if kind == cnp.NPY_FLOAT else "D")[..., 0]
-        return dense(pairs)[..., None].view(array.dtype)
+    if array.ndim == 2 and array.shape[0] == 2 and cnp.PyArray_IS_F_CONTIGUOUS(array):
+        return from_stereo(array)
     return dense(array)
 
 
