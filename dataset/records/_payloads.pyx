@@ -8,11 +8,13 @@ import os
 
 import numpy as np
 
-from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndSize
+cimport numpy as cnp
 from libc.errno cimport EINTR, errno
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 from posix.uio cimport iovec, preadv
+
+cnp.import_array()
 
 ctypedef fused integer:
     int32_t
@@ -31,10 +33,12 @@ cdef inline uint64_t big_endian(const uint8_t *src, int size) noexcept nogil:
     return value
 
 
-cdef inline uint8_t *content(bytearray payload) except NULL:
-    if payload is None:
-        raise TypeError("a payload is None")
-    return <uint8_t *>PyByteArray_AS_STRING(payload)
+cdef inline uint8_t *content(cnp.ndarray payload) except NULL:
+    if payload is None or payload.ndim != 1 or not cnp.PyArray_IS_C_CONTIGUOUS(payload):
+        raise TypeError("a payload must be a contiguous vector")
+    if cnp.PyArray_TYPE(payload) != cnp.NPY_UINT8:
+        raise TypeError("a payload must hold uint8")
+    return <uint8_t *>cnp.PyArray_DATA(payload)
 
 
 cdef int read_part(int descriptor, int64_t start, iovec payload) noexcept nogil:
@@ -56,6 +60,7 @@ def read(list descriptors, const int64_t[:] starts, const uint32_t[:] lengths):
     cdef int[BURST] files
     cdef iovec[BURST] targets
     cdef int status = 0
+    cdef cnp.npy_intp size
     if starts.shape[0] != count or lengths.shape[0] != count:
         raise ValueError("descriptors, starts and lengths differ in length")
     payloads = []
@@ -65,7 +70,8 @@ def read(list descriptors, const int64_t[:] starts, const uint32_t[:] lengths):
             if lengths[first + i] < PREFIX:
                 raise ValueError("a part is shorter than its length prefix")
             files[i], targets[i].iov_len = descriptors[first + i], lengths[first + i] - PREFIX
-            payloads.append(PyByteArray_FromStringAndSize(NULL, targets[i].iov_len))
+            size = targets[i].iov_len
+            payloads.append(cnp.PyArray_EMPTY(1, &size, cnp.NPY_UINT8, 0))
             targets[i].iov_base = content(payloads[first + i])
         with nogil:
             for i in range(burst):
@@ -174,7 +180,7 @@ def pack_integers(const int64_t[::1] values):
     cdef int code
     packed = bytearray(at + 8 * count)
     packed[:4] = (<object>count).to_bytes(4, "big")
-    cdef uint8_t *out = content(packed)
+    cdef uint8_t *out = packed
     for i in range(count):
         value = values[i]
         code = (value != <int8_t>value) + (value != <int16_t>value) + (value != <int32_t>value)

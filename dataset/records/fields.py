@@ -138,7 +138,7 @@ class Fields:
             return raw, parts[0]
         return raw, b"".join(x for part in parts for x in (len(part).to_bytes(8, "big"), part))
 
-    def scalars(self, payloads: list[bytearray], names: Sequence[str]) -> dict[str, list[Any]]:
+    def scalars(self, payloads: list[Array], names: Sequence[str]) -> dict[str, list[Any]]:
         """Return the Python values of the named raw fields."""
         try:
             maps = list(map(libs.msgpack.unpackb, payloads))
@@ -152,7 +152,7 @@ class Fields:
         return columns
 
     def arrays(
-        self, blobs: list[bytearray], names: Sequence[str], packed: bool
+        self, blobs: list[Array], names: Sequence[str], packed: bool
     ) -> dict[str, Array | list[Array]]:
         """Return the named blob fields, bytes as uint8. `packed` applies to integer arrays."""
         bounds = dict(zip(self.blob, _payloads.field_bounds(blobs, len(self.blob)), strict=True))
@@ -172,8 +172,5 @@ class Fields:
         return columns
 
 
-def _views(blobs: list[bytearray], bounds: Array) -> list[Array]:
-    return [
-        np.frombuffer(blob, np.uint8, stop - start, start)
-        for blob, (start, stop) in zip(blobs, bounds.tolist(), strict=True)
-    ]
+def _views(blobs: list[Array], bounds: Array) -> list[Array]:
+    return [blob[start:stop] for blob, (start, stop) in zip(blobs, bounds.tolist(), strict=True)]

@@ -110,7 +110,7 @@ class Records:
             yield np.arange(start, stop)
             start = stop
 
-    def _payloads(self, rows: NDArray[np.int64], part: int) -> list[bytearray]:
+    def _payloads(self, rows: NDArray[np.int64], part: int) -> list[NDArray[np.uint8]]:
         starts, lengths = (spans[rows, part] for spans in self.spans)
         files = (self.firsts.searchsorted(rows, "right") - 1).tolist()
         step = len(rows) if len(self.shards) <= _KEPT_OPEN else _HELD_OPEN

@@ -1,6 +1,7 @@
 """Rows of CSV files."""
 
 import functools
+import io
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -16,8 +17,9 @@ from sporeform.dataset._engine.rows import Column, Rows, each
 from sporeform.dataset._engine.runs import objects
 from sporeform.dataset.sources.files import FileSource, Paths, Shuffle
 
-#: A file's path, the number of the line on which a row ends, and the row's fields.
-Record = tuple[str, int, list[str]]
+#: A file's path, the number of the line on which a row ends, and then the row's fields. Being
+#: flat, it costs the garbage collector nothing while it waits in a shuffle's buffer.
+Record = tuple[Any, ...]
 
 #: Parsed rows take several times the memory of their text.
 _BLOCK_BYTES = 1 << 17
@@ -29,15 +31,13 @@ _DELIMITER = rules.Where(
 def _converted(kind: type, fields: Sequence[str]) -> Column:
     if kind is str:
         return list(map(text_array, fields))
-    if kind is float:
-        with np.errstate(over="raise"):
-            return np.array(list(map(float, fields)), np.float32)
+    numbers = np.fromiter(map(float, fields), np.float64, len(fields))
+    with np.errstate(over="raise", invalid="raise" if kind is int else "ignore"):
+        cast = numbers.astype(np.int32 if kind is int else np.float32)
     # Spreadsheets may write whole numbers as 1.0. Every int32 is exact as a float.
-    numbers = list(map(float, fields))
-    in_range = -(2**31) <= min(numbers) <= max(numbers) < 2**31
-    if not (in_range and all(map(float.is_integer, numbers))):
+    if kind is int and (cast != numbers).any():
         raise ValueError
-    return np.array(numbers, np.int32)
+    return cast
 
 
 class CSVDataset(FileSource):
@@ -96,11 +96,11 @@ class CSVDataset(FileSource):
         blocks = line = 0
         records: list[Record] = []
 
-        def lines() -> Iterator[list[str]]:
+        def lines() -> Iterator[Iterator[str]]:
             nonlocal blocks
             for _, block in textfiles.blocks(self._name, path, _BLOCK_BYTES):
                 blocks += 1
-                yield [f"{text}\n" for text in block.decode().split("\n")[:-1]]
+                yield map(bytes.decode, io.BytesIO(block))
 
         text = itertools.chain.from_iterable(lines())
         reader = csv.reader(text, delimiter=self._delimiter, strict=True)
@@ -112,7 +112,7 @@ class CSVDataset(FileSource):
                     if blocks > 1 and records:
                         yield records
                         blocks, records = 1, []
-                    records.append((path, line, fields))
+                    records.append((path, line, *fields))
         except csv.Error as error:
             raise textfiles.error(self._name, path, line + 1, f"not valid CSV: {error}") from None
         if records:
@@ -123,7 +123,7 @@ class CSVDataset(FileSource):
         first = next((rows[0] for path in self.dataset_files for rows in self._parsed(path)), None)
         if first is None:
             raise RuntimeError(f"{self._name}: {self.dataset_files[0]} has no line of column names")
-        path, line, names = first
+        path, line, *names = first
         if len(set(names)) < len(names):
             message = f"column names must differ, got {names}; remove any title above them"
             raise textfiles.error(self._name, path, line, message)
@@ -145,22 +145,24 @@ class CSVDataset(FileSource):
     def _blocks(self, path: str) -> Iterator[Array]:
         for index, records in enumerate(self._parsed(path)):
             if not index and not self._column_names:
-                _, line, names = records.pop(0)
+                _, line, *names = records.pop(0)
                 if tuple(names) != self._header:
                     message = f"the columns are {names}, but earlier {list(self._header)}"
                     raise textfiles.error(self._name, path, line, message)
             yield objects(records)
 
-    def _columns(self, rows: list[list[str]]) -> list[Column]:
+    def _columns(self, records: list[Record]) -> list[Column]:
         names = self._names()
-        if lengths := set(map(len, rows)) - {len(names)}:
+        if lengths := set(map(len, records)) - {2 + len(names)}:
             raise RuntimeError(
-                f"{self._name}: it has {lengths.pop()} field(s) for columns {list(names)}, with "
-                f"field_delim {self._delimiter!r}; is that right, and no title above the names?"
+                f"{self._name}: it has {lengths.pop() - 2} field(s) for columns {list(names)}, "
+                f"with field_delim {self._delimiter!r}; is that right, and no title above the "
+                "names?"
             )
         columns = []
         kinds = itertools.chain(self._kinds, itertools.repeat(str))
-        for name, kind, fields in zip(names, kinds, zip(*rows, strict=True), strict=False):
+        _, _, *texts = zip(*records, strict=True)
+        for name, kind, fields in zip(names, kinds, texts, strict=False):
             try:
                 columns.append(_converted(kind, fields))
             except (ValueError, FloatingPointError):
@@ -169,11 +171,11 @@ class CSVDataset(FileSource):
                 ) from None
         return columns
 
-    def _row(self, fields: list[str]) -> Values:
-        return Rows(self._columns([fields]), 1).tuples()[0]
+    def _row(self, record: Record) -> Values:
+        return Rows(self._columns([record]), 1).tuples()[0]
 
     def _read(self, items: Array) -> Rows:
-        rows = [fields for _, _, fields in items]
+        rows = items.tolist()
         try:
             return Rows(self._columns(rows), len(rows))
         except RuntimeError:

@@ -132,7 +132,7 @@ class MindDataset(IndexedSource):
         """The padded sample's columns, as they would come from a file."""
         fields = Fields(self._fields)
         try:
-            raw, blob = ([bytearray(part)] for part in fields.encode(self._sample))
+            raw, blob = ([np.frombuffer(part, np.uint8)] for part in fields.encode(self._sample))
         except ValueError as error:
             raise RuntimeError(f"{self._name}: padded_sample: {error}") from None
         found = fields.scalars(raw, fields.raw) | (

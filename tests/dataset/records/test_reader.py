@@ -157,6 +157,6 @@ def test_integers_are_packed_in_the_narrowest_width():
 
 @pytest.mark.parametrize("blob", ["", "ffffffff00", "00000002100102", "000000010001ff"])
 def test_packed_integers_must_fill_their_field(blob):
-    blobs = [bytearray.fromhex(blob)]
+    blobs = [np.frombuffer(bytes.fromhex(blob), np.uint8)]
     with pytest.raises(ValueError, match="cut short|do not match"):
         _payloads.numbers(blobs, _payloads.field_bounds(blobs, 1)[0], np.dtype("i8"), True)
