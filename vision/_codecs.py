@@ -38,6 +38,8 @@ _SEGMENT = re.compile(b"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
 #: The chunks of a PNG file that later steps may look for in a PIL image's `info`.
 _PILLOW_INFO = {b"eXIf", b"iCCP", b"tRNS"}
 _START_OF_SCAN, _APP1, _APP14 = 0xDA, 0xE1, 0xEE
+# Looking a member up in its enum is slow.
+_COLOR = ImageReadMode.COLOR
 _ORIENTATION_TAG = 0x0112
 #: The weights of red, green and blue in OpenCV's file readers, out of 32768.
 _LUMA = (9798, 19234, 3736)
@@ -135,7 +137,7 @@ def decode_jpeg(data: Array, mode: ImageReadMode = ImageReadMode.COLOR) -> Array
 def _baseline_jpeg(data: Array, mode: ImageReadMode) -> Array | None:
     """Decode to RGB without the library, which is faster. Return None where that cannot be done."""
     jpeg = _jpeg.STORE.open(data)
-    if not jpeg or mode is ImageReadMode.GRAYSCALE or jpeg.is_grey:
+    if not jpeg or mode is not _COLOR and (mode is ImageReadMode.GRAYSCALE or jpeg.is_grey):
         return None
     check_size(jpeg.height, jpeg.width)
     return jpeg.window(0, 0, jpeg.height, jpeg.width)
@@ -255,7 +257,11 @@ def _by_opencv(data: Array, mode: ImageReadMode) -> Array:
 
 
 def _in_mode(pixels: Array, mode: ImageReadMode) -> Array:
-    """Convert grey or 8-bit RGB pixels."""
+    """Convert grey, 8-bit RGB or 8-bit RGBA pixels."""
+    if mode is _COLOR and pixels.shape[2] == 3:
+        return pixels
+    if mode is not ImageReadMode.UNCHANGED and pixels.shape[2] == 4:
+        pixels = libs.cv2.cvtColor(pixels, libs.cv2.COLOR_RGBA2RGB)
     if pixels.itemsize == 2 and mode is not ImageReadMode.UNCHANGED:
         pixels = (pixels >> 8).astype(np.uint8)
     if mode is ImageReadMode.COLOR and pixels.shape[2] == 1:

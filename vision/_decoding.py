@@ -6,15 +6,17 @@ import numpy as np
 
 from sporeform.core import libs
 from sporeform.core.deferred import Array
-from sporeform.core.operation import Block, Kind, TensorOperation, operation
+from sporeform.core.operation import Block, Kind, TensorOperation, operation, shortcut
 from sporeform.core.streams import Streams
 from sporeform.vision import _jpeg
 from sporeform.vision._base import UINT8, ImageTensorOperation
-from sporeform.vision._codecs import decode_to_pil, pil_info
+from sporeform.vision._codecs import decode, decode_to_pil, pil_info
 from sporeform.vision._encoded import EncodedImage, EncodedPil
 from sporeform.vision._formats import Undecodable
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision._pil_picture import PilPicture
+
+_FILES = np.ndarray, bytes, bytearray, memoryview
 
 
 def file_bytes(op: TensorOperation, value: Any) -> Array:
@@ -38,7 +40,7 @@ class Decoding(ImageTensorOperation):
     _describes = True
 
     def _from_user(self, value: Any) -> Any:
-        if isinstance(value, bytes | bytearray | memoryview | np.ndarray) or libs.is_torch(value):
+        if isinstance(value, _FILES) or libs.is_torch(value):
             return value
         raise self._error(f"takes bytes or an array, got {type(value).__name__}", TypeError)
 
@@ -71,6 +73,17 @@ class Decode(Decoding):
     @property
     def _kind(self) -> Kind:  # type: ignore[override]
         return Kind.PYTHON if self.to_pil else Kind.NATIVE
+
+    @shortcut
+    def __call__(self, *inputs: Any) -> Any:
+        """Spare a small file the description of steps that will not come."""
+        if self.to_pil or type(self) is not Decode or len(inputs) != 1:
+            return super().__call__(*inputs)
+        try:
+            pixels = decode(file_bytes(self, self._from_user(inputs[0])))
+        except Undecodable as error:
+            raise self._error(str(error)) from None
+        return pixels if pixels.base is None else pixels.copy()
 
     def _accept(self, value: Any) -> Any:
         return file_bytes(self, value) if self.to_pil else super()._accept(value)

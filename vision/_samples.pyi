@@ -11,6 +11,9 @@ def unfilter(stream: bytes, samples: Array, top: int) -> bool:
 def add_up(samples: Array) -> None:
     """Undo TIFF's prediction in (H, W, C) uint8: each sample is stored less the one to its left."""
 
+def weigh_by_alpha(samples: Array) -> None:
+    """Multiply the colours of (H, W, 4) uint8 by their alpha, as libtiff does."""
+
 def look_up(samples: Array, depth: int, table: bytes, channels: int, width: int) -> Array:
     """Replace each sample of `depth` bits with its pixel in `table`; one beyond it is black."""
 

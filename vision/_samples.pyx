@@ -202,6 +202,15 @@ def add_up(cnp.ndarray samples not None):
                 add_up_row(first + y * length, length, step)
 
 
+def weigh_by_alpha(cnp.ndarray samples not None):
+    cdef uint8_t* rgba = start_of(samples)
+    cdef Py_ssize_t i, c, count = cnp.PyArray_SIZE(samples) // 4
+    with nogil:
+        for i in range(count):
+            for c in range(3):
+                rgba[4 * i + c] = <unsigned short>(rgba[4 * i + c] * rgba[4 * i + 3] + 127) // 255
+
+
 cdef cnp.ndarray new_pixels(Py_ssize_t height, Py_ssize_t width, Py_ssize_t channels):
     cdef cnp.npy_intp[3] shape = [height, width, channels]
     return cnp.PyArray_EMPTY(3, shape, cnp.NPY_UINT8, 0)

@@ -9,19 +9,21 @@ from isal import igzip_lib
 from sporeform.core.deferred import Array
 from sporeform.core.limits import MAX_SIZE
 from sporeform.vision import _lzw
-from sporeform.vision._samples import add_up
+from sporeform.vision._samples import add_up, weigh_by_alpha
 
 BITS, _COMPRESSION, _COLOURS, _SAMPLES, _PREDICTOR = 258, 259, 262, 277, 317
 _WIDTH, _HEIGHT, _STRIP_STARTS, _STRIP_ROWS, _STRIP_SIZES = 256, 257, 273, 278, 279
-#: Fill order, orientation, planar layout, tile width, extra samples and sample format.
-_PLAIN_IF_ONE = frozenset({266, 274, 284, 322, 338, 339})
+#: Fill order, orientation, planar layout, tile width and sample format.
+_PLAIN_IF_ONE = frozenset({266, 274, 284, 322, 339})
+_EXTRA_SAMPLES, _STRAIGHT_ALPHA = 338, 2
 _SHORT, _LONG = 3, 4
 _UNCOMPRESSED = (1,)
-#: The bits, the number and the meaning of the samples of grey and RGB pixels; and their bytes.
+#: The bits, the number and the meanings of the samples of grey, RGB and RGBA; and their bytes.
 _PIXEL_BYTES: dict[object, int] = {
-    ((8,), (1,), (1,)): 1,
-    ((16,), (1,), (1,)): 2,
-    ((8, 8, 8), (3,), (2,)): 3,
+    ((8,), (1,), (1,), (0,)): 1,
+    ((16,), (1,), (1,), (0,)): 2,
+    ((8, 8, 8), (3,), (2,), (0,)): 3,
+    ((8, 8, 8, 8), (4,), (2,), (_STRAIGHT_ALPHA,)): 4,
 }
 #: No byte of a strip stands for more bytes than this.
 _MAX_RATIO = 4096
@@ -86,9 +88,10 @@ class TiffFile:
         return self._values(_COMPRESSION, 0) != _UNCOMPRESSED
 
     def pixels(self) -> Array | None:
-        """Return the (H, W, C) image, or None unless it is grey or 8-bit RGB in sound strips."""
+        """Return the (H, W, C) image, or None unless it is grey or 8-bit colour in sound strips."""
         values, data = self._values, self._data
-        step = _PIXEL_BYTES.get((values(BITS), values(_SAMPLES), values(_COLOURS, 0)))
+        meanings = values(_COLOURS, 0), values(_EXTRA_SAMPLES, 0)
+        step = _PIXEL_BYTES.get((values(BITS), values(_SAMPLES), *meanings))
         if not step or not (expand := _EXPANDERS.get(values(_COMPRESSION))):
             return None
         for tag in _PLAIN_IF_ONE.intersection(self._entries):
@@ -112,6 +115,8 @@ class TiffFile:
                 return None
             if predictor == 2 and step != 2:
                 add_up(strip)
+        if step == 4:
+            weigh_by_alpha(pixels)
         if step != 2:
             return pixels
         wide = pixels.view(self._order + "u2").astype(np.uint16, copy=False)

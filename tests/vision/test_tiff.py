@@ -75,7 +75,7 @@ def test_8_bit_grey_equals_opencv(pixels, compression, tmp_path):
 
 
 @every_compression
-@pytest.mark.parametrize("mode", ["1", "P", "RGBA", "CMYK", "YCbCr"])
+@pytest.mark.parametrize("mode", ["1", "P", "LA", "CMYK", "YCbCr"])
 def test_other_kinds_of_file_are_left_to_the_libraries(mode, compression):
     file = stored(Image.fromarray(PICTURES[0]).convert(mode), compression)
     assert own_pixels(file) is None
@@ -98,3 +98,15 @@ def test_changed_file_is_declined_or_read_as_by_libtiff(compression):
         assert_array_equal(pixels, expected)
         compared += 1
     assert compared > 10
+
+
+@every_compression
+@pytest.mark.parametrize("mode", vision.ImageReadMode)
+def test_rgba_has_opencvs_pixels(compression, mode, tmp_path):
+    level, alpha = np.indices((256, 256), np.uint8)
+    file = stored(np.dstack([level, ~level, level // 3, alpha]), compression)
+    assert own_pixels(file) is not None
+    (path := tmp_path / "a.tiff").write_bytes(file)
+    expected = np.atleast_3d(cv2.imread(str(path), mode - 1))
+    expected = expected[..., [2, 1, 0, 3][: expected.shape[2]] if expected.shape[2] > 1 else [0]]
+    assert_array_equal(vision.read_image(str(path), mode), expected, strict=True)
