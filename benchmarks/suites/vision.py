@@ -126,7 +126,9 @@ def by_albumentations(case, image, inputs):
         return materialised(call, given)
 
     op, given = case.albumentations(albumentations), inputs()
-    return Rival(positional(op), given, compose=lambda _: positional(albumentations.Compose([op])))
+    # A Compose inside another would not see to its boxes.
+    whole = op if isinstance(op, albumentations.Compose) else albumentations.Compose([op])
+    return Rival(positional(op), given, compose=lambda _: positional(whole))
 
 
 def by_mindspore(case, image, inputs):
