@@ -7,6 +7,7 @@ from libc.math cimport M_PI, ceil, fabs, sin
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memcpy
 
+from sporeform.core._gil cimport Released, reacquire, release_for
 from sporeform.vision._vectors cimport (
     LANES, WINDOW, WINDOWS, dot_pairs, ints, least, load, load_windows, most, narrow, pick,
     pick_words, splat, store_windows, widen
@@ -76,7 +77,8 @@ cdef void* find_taps(Taps* t, Py_ssize_t length, Py_ssize_t new_length, int radi
 
 
 cdef inline ints to_level(ints total) noexcept nogil:
-    return least(most((total + <int>(1 << BITS - 1)) >> <int>BITS, splat(0)), splat(255))
+    """The result has yet to be clipped."""
+    return (total + <int>(1 << BITS - 1)) >> <int>BITS
 
 
 cdef void resize_height(const Taps* t, Rows src, Rows out, Py_ssize_t size) noexcept nogil:
@@ -182,7 +184,8 @@ cdef bint resize_width(const Taps* t, Rows src, Rows out, Py_ssize_t channels) n
                     low[j] += dot_pairs(values, load(lanes + (2 * k + 1) * LANES))
                     high[j] += dot_pairs(values, load(lanes + (2 * k + 2) * LANES))
             for j in range(ROWS):
-                values = pick(to_level(low[j] + (high[j] << <int>LOW_BITS)), load(low_bytes))
+                values = to_level(low[j] + (high[j] << <int>LOW_BITS))
+                values = pick(least(most(values, splat(0)), splat(255)), load(low_bytes))
                 store_windows(values, outputs + j * out_stride + i * WINDOWS * step, step)
         for j in range(min(<Py_ssize_t>ROWS, src.count - top)):
             memcpy(
@@ -202,16 +205,15 @@ cdef cnp.ndarray resize_axis(cnp.ndarray src, int axis, Py_ssize_t new_length, i
     cdef Rows given = Rows(<uint8_t*>src.data, src.strides[0], src.shape[0])
     cdef Rows made = Rows(<uint8_t*>out.data, extents[1] * channels, extents[0])
     cdef Taps taps
-    cdef void* memory
-    cdef bint done = False
-    with nogil:
-        memory = find_taps(&taps, length, new_length, radius)
-        if memory and axis:
-            done = resize_width(&taps, given, made, channels)
-        elif memory:
-            resize_height(&taps, given, made, made.stride)
-            done = True
-        PyMem_RawFree(memory)
+    cdef Released released = release_for(cnp.PyArray_NBYTES(src) + cnp.PyArray_NBYTES(out))
+    cdef void* memory = find_taps(&taps, length, new_length, radius)
+    cdef bint done = memory != NULL
+    if done and axis:
+        done = resize_width(&taps, given, made, channels)
+    elif done:
+        resize_height(&taps, given, made, made.stride)
+    PyMem_RawFree(memory)
+    reacquire(released)
     if not done:
         raise MemoryError
     return out

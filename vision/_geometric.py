@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sporeform.core import libs, limits
+from sporeform.core import libs, limits, seeding
 from sporeform.core.deferred import Deferred
 from sporeform.core.operation import Kind, Values
 from sporeform.vision._base import Fill, LazyImageOperation, Picture
@@ -84,6 +84,13 @@ class Interpolating(GeometricOperation):
             vars(self)["_kind"] = _NATIVE
         elif type(self)._kind is Kind.DUAL and method is Inter.ANTIALIAS:
             vars(self)["_kind"] = _PYTHON
+
+    def _on_pil(self, image: Any) -> Any:
+        """The whole of a direct call, for a subclass whose ``__call__`` is `call_on_pil`."""
+        picture = PilPicture(image)
+        if self._random:
+            return self._apply(picture, seeding.eager_stream().draw(self, picture)).resolve()
+        return self._apply(picture).resolve()
 
     def _from_user(self, value: Any) -> Any:
         if type(value) is np.ndarray:

@@ -1,9 +1,12 @@
-"""The matrices of the warps, rounded at the same steps as MindSpore's.
+"""The matrices of the warps, rounded at the same steps as MindSpore's or Pillow's.
 
-Each is six or nine numbers, row by row, and takes an input pixel's (x, y) to its output's.
+Each is six or nine numbers, row by row, and takes an input pixel's (x, y) to its output's. Those
+for Pillow are six or eight, and go the other way.
 """
 
-from libc.math cimport M_PI, cos, cosf, fabs, lrintf, sin, sinf, tanf
+from libc.math cimport M_PI, ceil, cos, cosf, fabs, floor, lrintf, sin, sinf, tanf
+
+import numpy as np
 
 
 cdef inline float radians(float degrees) noexcept:
@@ -25,14 +28,6 @@ def affine_matrix(
     cdef float c = scale * sinf(both) / cosf(q)
     cdef float d = scale * (-sinf(both) * tanf(p) / cosf(q) + cosf(turn))
     return a, b, (one - a) * x - b * y + right, c, d, (one - d) * y - c * x + down
-
-
-def pillow_inverse(double a, double b, double c, double d, double e, double f):
-    cdef double scale = 1 / (a * e - b * d) if a * e != b * d else 0
-    a, b, d, e = e * scale, -b * scale, -d * scale, a * scale
-    # Pillow counts from the image's corner, and the matrix from the first pixel's centre.
-    c, f = c + 0.5, f + 0.5
-    return a, b, 0.5 - a * c - b * f, d, e, 0.5 - d * c - e * f
 
 
 cdef float span(float centre, float first, float second) noexcept:
@@ -85,3 +80,48 @@ def perspective_matrix(start, end):
             rows[i][8] -= rows[i][k] * rows[k][8]
         rows[i][8] /= rows[i][i]
     return (*[rows[i][8] for i in range(8)], 1.0)
+
+
+def pillow_inverse(double a, double b, double c, double d, double e, double f):
+    cdef double scale = 1 / (a * e - b * d) if a * e != b * d else 0
+    a, b, d, e = e * scale, -b * scale, -d * scale, a * scale
+    # Pillow counts from the image's corner, and the matrix from the first pixel's centre.
+    c, f = c + 0.5, f + 0.5
+    return a, b, 0.5 - a * c - b * f, d, e, 0.5 - d * c - e * f
+
+
+cdef double whole_span(double across, double down, double start) noexcept:
+    """Count the pixels that a turned rectangle touches along one axis."""
+    cdef double first = start, second = across + start, third = down + start
+    cdef double fourth = across + down + start
+    return ceil(max(first, second, third, fourth)) - floor(min(first, second, third, fourth))
+
+
+def pillow_rotation(double height, double width, double degrees, center, bint expand):
+    cdef double x = width / 2, y = height / 2, angle = degrees * (M_PI / 180)
+    if center is not None:
+        x, y = center
+    cdef double cosine = round(cos(angle), 15), sine = round(sin(angle), 15)
+    cdef double right = sine * y - cosine * x + x, down = -sine * x - cosine * y + y
+    cdef double new_height = height, new_width = width
+    if expand:
+        new_width = whole_span(cosine * width, -sine * height, right)
+        new_height = whole_span(sine * width, cosine * height, down)
+        x, y = (width - new_width) / 2, (height - new_height) / 2
+        right, down = cosine * x - sine * y + right, sine * x + cosine * y + down
+    return (cosine, -sine, right, sine, cosine, down), (int(new_height), int(new_width))
+
+
+def pillow_perspective(start, end):
+    system = np.empty((8, 9))
+    cdef double[:, ::1] rows = system
+    cdef double[18] pair
+    cdef long long x, y, u, v
+    cdef int i, k
+    for i in range(4):
+        (u, v), (x, y) = start[i], end[i]
+        pair = [x, y, 1, 0, 0, 0, -u * x, -u * y, u, 0, 0, 0, x, y, 1, -v * x, -v * y, v]
+        for k in range(18):
+            rows[2 * i + k // 9, k % 9] = pair[k]
+    # Least squares, as in MindSpore: Pillow truncates, so even the last bit shows in the pixels.
+    return tuple(np.linalg.lstsq(system[:, :8], system[:, 8], rcond=None)[0].tolist())

@@ -1,7 +1,5 @@
 """Warp a PIL image in our own kernel, with Pillow's pixels. What that cannot do goes to Pillow."""
 
-import math
-
 import numpy as np
 
 from sporeform.core import libs
@@ -9,6 +7,7 @@ from sporeform.vision import _warp
 from sporeform.vision._base import UINT8, Fill
 from sporeform.vision._geometry import CUBIC, LINEAR, NEAREST, Complain, Matrix, fill_pixel
 from sporeform.vision._lazy import LazyImage
+from sporeform.vision._matrices import pillow_rotation
 from sporeform.vision._pil_picture import PilPicture
 from sporeform.vision.utils import Inter
 
@@ -33,30 +32,10 @@ def rotate(
     complain: Complain,
 ) -> PilPicture:
     """Do as `PilPicture.rotate`."""
+    inverse, size = pillow_rotation(picture.height, picture.width, degrees % 360, center, expand)
     # Pillow moves pixels exactly for most quarter turns.
-    found = degrees % 90 and _by_kernel(
-        picture, *_turn(picture.height, picture.width, degrees, center, expand), method, fill
-    )
+    found = _by_kernel(picture, inverse, size, method, fill) if degrees % 90 else None
     return found or picture.rotate(degrees, method, expand, center, fill, complain)
-
-
-def _turn(
-    height: int, width: int, degrees: float, center: tuple[float, float] | None, expand: bool
-) -> tuple[Matrix, tuple[int, int]]:
-    """Return the coefficients and the output's size, rounded at the same steps as Pillow's."""
-    angle = math.radians(degrees % 360)
-    cos, sin = round(math.cos(angle), 15), round(math.sin(angle), 15)
-    x, y = center or (width / 2, height / 2)
-    right, down = sin * y - cos * x + x, -sin * x - cos * y + y
-    if expand:
-        corners = (0, 0), (width, 0), (0, height), (width, height)
-        xs = [cos * x - sin * y + right for x, y in corners]
-        ys = [sin * x + cos * y + down for x, y in corners]
-        new_height, new_width = (math.ceil(max(v)) - math.floor(min(v)) for v in (ys, xs))
-        x, y = (width - new_width) / 2, (height - new_height) / 2
-        right, down = cos * x - sin * y + right, sin * x + cos * y + down
-        height, width = new_height, new_width
-    return (cos, -sin, right, sin, cos, down), (height, width)
 
 
 def _by_kernel(

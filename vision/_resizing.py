@@ -6,7 +6,7 @@ from sporeform.core import limits, rules
 from sporeform.core.operation import Kind, operation
 from sporeform.core.streams import Stream
 from sporeform.vision import _geometry as geometry
-from sporeform.vision._base import SIZE, Picture, Size, pair
+from sporeform.vision._base import SIZE, Picture, Size, call_on_pil, pair
 from sporeform.vision._crops import SharedWindow, check_window
 from sporeform.vision._decoding import Decoding
 from sporeform.vision._geometric import GeometricOperation, Interpolating
@@ -66,6 +66,7 @@ class Resize(_Resizing):
 
     _kind = Kind.DUAL
     _max_rank = None
+    __call__ = call_on_pil
 
     def _apply(self, image: Picture) -> Picture:
         return _resized(self, image, self.size, self._method)
@@ -157,6 +158,8 @@ class RandomResizedCrop(SharedWindow, _Resizing):
     ratio: Annotated[tuple[float, float], rules.OrderedPair(_POSITIVE)] = (3.0 / 4.0, 4.0 / 3.0)
     interpolation: Inter = Inter.BILINEAR
     max_attempts: Annotated[int, limits.REPEATS] = 10
+
+    __call__ = call_on_pil
 
     def _prepare(self) -> None:
         super()._prepare()

@@ -11,6 +11,7 @@ from libc.math cimport ceil, floorf, lrintf
 from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
+from sporeform.core._gil cimport Released, reacquire, release_for
 from sporeform.vision._bicubic cimport cubic_curve
 from sporeform.vision._gathers cimport load_two_quarters
 from sporeform.vision._vectors cimport (
@@ -424,7 +425,8 @@ def resize(cnp.ndarray src not None, int height, int width, int method):
     if not memory:
         raise MemoryError
     lay_out(&job, <size_t>memory)
-    with nogil:
-        run(&job, <uint8_t*>out.data)
+    cdef Released released = release_for(cnp.PyArray_NBYTES(src) + cnp.PyArray_NBYTES(out))
+    run(&job, <uint8_t*>out.data)
+    reacquire(released)
     PyMem_Free(memory)
     return out

@@ -6,6 +6,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int16_t, uint8_t, uint16_t
 from libc.string cimport memset
 
+from sporeform.core._gil cimport Released, reacquire, release_for
 from sporeform.vision._bicubic cimport Cubic, tabulate
 from sporeform.vision._interpolation cimport lay_out_picks
 from sporeform.vision._places cimport (
@@ -99,6 +100,7 @@ def warp(
     extents[row_axis], extents[row_axis + 1] = height, width
     cdef cnp.ndarray out = cnp.PyArray_EMPTY(src.ndim, extents, cnp.PyArray_TYPE(src), 0)
     cdef uint8_t* target
+    cdef Released released
     for i in range(frames):
         if not pillow:
             start_opencv_map(&map, matrices[i % len(matrices)], degree != 0, height, width)
@@ -106,12 +108,9 @@ def warp(
             return None
         s.pixels = <uint8_t*>src.data + i * s.height * s.stride
         target = <uint8_t*>out.data + i * height * width * s.size
-        # Small frames are done sooner than the GIL could be taken back.
-        if height * width < 8192:
-            warp_frame(&s, &map, target, height, width)
-        else:
-            with nogil:
-                warp_frame(&s, &map, target, height, width)
+        released = release_for(height * width * s.size)
+        warp_frame(&s, &map, target, height, width)
+        reacquire(released)
     return out
 
 

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-import numpy as np
-
 from sporeform.core import rules
 from sporeform.core.operation import Block, Kind, operation
 from sporeform.core.streams import Stream, Streams
 from sporeform.vision import _geometry as geometry
 from sporeform.vision import _pil_warps
-from sporeform.vision._base import FILL, Fill, Picture
+from sporeform.vision._base import FILL, Fill, Picture, call_on_pil
 from sporeform.vision._geometric import Interpolating
 from sporeform.vision._geometry import Matrix
 from sporeform.vision._lazy import LazyImage
@@ -19,6 +17,7 @@ from sporeform.vision._matrices import (
     as_float32,
     perspective_matrix,
     pillow_inverse,
+    pillow_perspective,
     rotation_matrix,
 )
 from sporeform.vision._pil_picture import PilPicture
@@ -127,6 +126,8 @@ class RandomRotation(_RandomWarp):
     expand: bool = False
     center: Annotated[Range | None, _CENTER] = None
     fill_value: Annotated[Fill, FILL] = 0
+
+    __call__ = call_on_pil
 
     def _prepare(self) -> None:
         self._use(self.resample)
@@ -247,16 +248,6 @@ class RandomAffine(_RandomWarp):
         return affine_matrix(*size, *draw), size
 
 
-def _pillow_coefficients(start: Points, end: Points) -> Matrix:
-    """Solve (u, v) = (ax + by + c, dx + ey + f) / (gx + hy + 1) from `end` back to `start`."""
-    rows: list[int] = []
-    for (u, v), (x, y) in zip(start, end, strict=True):
-        rows += x, y, 1, 0, 0, 0, -u * x, -u * y, u, 0, 0, 0, x, y, 1, -v * x, -v * y, v
-    system = np.array(rows, np.float64).reshape(8, 9)
-    # Least squares, as in MindSpore: Pillow truncates, so even the last bit shows in the pixels.
-    return tuple(np.linalg.lstsq(system[:, :8], system[:, 8], rcond=None)[0].tolist())
-
-
 def _has_three_in_line(points: Points) -> bool:
     a, b, c, d = points
     for (x, y), second, third in (a, b, c), (a, b, d), (a, c, d), (b, c, d):
@@ -298,7 +289,7 @@ class Perspective(Interpolating):
             points = f"{self.start_points} to {self.end_points}"
             raise self._error(f"taking {points} sends the first pixel to infinity", ValueError)
         self._matrix = matrix
-        self._coefficients = _pillow_coefficients(self.start_points, self.end_points)
+        self._coefficients = pillow_perspective(self.start_points, self.end_points)
 
     def _apply(self, image: Picture) -> Picture:
         if type(image) is PilPicture:
@@ -329,6 +320,7 @@ class RandomPerspective(Interpolating):
 
     _kind = Kind.PYTHON
     _array_error = ValueError
+    __call__ = call_on_pil
 
     def _prepare(self) -> None:
         self._use(self.interpolation)
@@ -355,7 +347,7 @@ class RandomPerspective(Interpolating):
             return image
         corners, size = self._corners(image), (image.height, image.width)
         if type(image) is PilPicture:
-            inverse = _pillow_coefficients(corners, moved)
+            inverse = pillow_perspective(corners, moved)
             return _pil_warps.transform(image, inverse, self._method, None, self._error)
         if (matrix := perspective_matrix(corners, moved)) is None:
             return image
