@@ -1,5 +1,5 @@
 # sporeform: cpu-variants
-"""Pillow's antialiased resizing of uint8 pixels, bit for bit: one pass for each axis."""
+"""Pillow's antialiased resizing of uint8 pixels, bit for bit: both axes, a few rows at a time."""
 
 cimport numpy as cnp
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
@@ -10,7 +10,7 @@ from libc.string cimport memcpy
 from sporeform.core._gil cimport Released, reacquire, release_for
 from sporeform.vision._vectors cimport (
     LANES, WINDOW, WINDOWS, dot_pairs, ints, least, load, load_windows, most, narrow, pick,
-    pick_words, splat, store_windows, widen
+    pick_words, prefetch, splat, store_windows, widen
 )
 
 from sporeform.transforms._strides import copied
@@ -31,9 +31,20 @@ cdef struct Taps:
     int32_t* weights  # `room` for each output pixel
 
 
-cdef struct Rows:
-    uint8_t* first
-    Py_ssize_t stride, count
+cdef struct Job:
+    Taps y, x
+    const uint8_t* src
+    Py_ssize_t stride, channels
+    bint height_first
+    const uint8_t** rows  # where each row lies that is summed in height
+    # In width, each lane sums one output value, two taps at a time. A window gives `group` pixels.
+    Py_ssize_t group, vectors, pairs
+    int32_t* tables  # for each vector: picks, then the low and high halves of each pair's weights
+    int32_t* starts  # of each window
+    # Rows pass through buffers that windows may overshoot: `ROWS` inputs, and a ring of outputs.
+    uint8_t* inputs
+    uint8_t* ring
+    Py_ssize_t in_stride, ring_stride, ring_rows
 
 
 cdef inline double sinc(double x) noexcept nogil:
@@ -62,7 +73,7 @@ cdef void* find_taps(Taps* t, Py_ssize_t length, Py_ssize_t new_length, int radi
         return NULL
     t.firsts = <int32_t*>(raw + t.room)
     t.counts, t.weights = t.firsts + new_length, t.firsts + 2 * new_length
-    for i in range(new_length):
+    for i in range(new_length if new_length != length else 0):
         centre, total = (i + 0.5) * scale, 0
         first = max(<Py_ssize_t>(centre - reach + 0.5), 0)
         count = min(<Py_ssize_t>(centre + reach + 0.5), length) - first
@@ -81,33 +92,29 @@ cdef inline ints to_level(ints total) noexcept nogil:
     return (total + <int>(1 << BITS - 1)) >> <int>BITS
 
 
-cdef void resize_height(const Taps* t, Rows src, Rows out, Py_ssize_t size) noexcept nogil:
-    """Resize rows of `size` bytes."""
-    cdef Py_ssize_t y, block, at, k, j, count
-    cdef const uint8_t* row
-    cdef const int32_t* weights
-    cdef uint8_t* target
+cdef void sum_rows(const Job* job, Py_ssize_t y, Py_ssize_t size, uint8_t* out) noexcept nogil:
+    """Make `size` bytes of row `y`, resized in height."""
+    cdef Py_ssize_t block, at, k, j, count = job.y.counts[y]
+    cdef const uint8_t** rows = job.rows + job.y.firsts[y]
+    cdef const int32_t* weights = job.y.weights + y * job.y.room
     cdef ints totals[4]
     cdef int32_t total
-    for y in range(out.count):
-        row, target = src.first + t.firsts[y] * src.stride, out.first + y * out.stride
-        weights, count = t.weights + y * t.room, t.counts[y]
-        if size < 4 * LANES:
-            for at in range(size):
-                total = 1 << BITS - 1
-                for k in range(count):
-                    total += row[k * src.stride + at] * weights[k]
-                target[at] = min(max(total >> BITS, 0), 255)
-            continue
-        for block in range((size + 4 * LANES - 1) // (4 * LANES)):
-            at = min(block * 4 * LANES, size - 4 * LANES)
-            for j in range(4):
-                totals[j] = splat(0)
+    if size < 4 * LANES:
+        for at in range(size):
+            total = 1 << BITS - 1
             for k in range(count):
-                for j in range(4):
-                    totals[j] += widen(row + k * src.stride + at + j * LANES) * splat(weights[k])
+                total += rows[k][at] * weights[k]
+            out[at] = min(max(total >> BITS, 0), 255)
+        return
+    for block in range((size + 4 * LANES - 1) // (4 * LANES)):
+        at = min(block * 4 * LANES, size - 4 * LANES)
+        for j in range(4):
+            totals[j] = splat(0)
+        for k in range(count):
             for j in range(4):
-                narrow(to_level(totals[j]), target + at + j * LANES)
+                totals[j] += widen(rows[k] + at + j * LANES) * splat(weights[k])
+        for j in range(4):
+            narrow(to_level(totals[j]), out + at + j * LANES)
 
 
 cdef Py_ssize_t pixels_per_window(const Taps* t, Py_ssize_t channels) noexcept nogil:
@@ -121,35 +128,42 @@ cdef Py_ssize_t pixels_per_window(const Taps* t, Py_ssize_t channels) noexcept n
     return group
 
 
-cdef bint resize_width(const Taps* t, Rows src, Rows out, Py_ssize_t channels) noexcept nogil:
-    """Return False if memory ran out. Each lane sums one output value, two taps at a time."""
-    cdef Py_ssize_t group = pixels_per_window(t, channels), step = group * channels
-    cdef Py_ssize_t vectors = (t.new_length + group * WINDOWS - 1) // (group * WINDOWS)
-    cdef Py_ssize_t pairs = (t.longest + 1) // 2, per_vector = (1 + 2 * pairs) * LANES
-    # Rows pass through buffers that windows may overshoot.
-    cdef Py_ssize_t in_stride = (t.length + 2 * pairs) * channels + WINDOW
-    cdef Py_ssize_t out_stride = t.new_length * channels + 8 * LANES
+cdef void* lay_out(Job* job) noexcept nogil:
+    """Place the buffers, and return the memory to free afterwards, or NULL if there was none."""
+    job.group = pixels_per_window(&job.x, job.channels)
+    job.vectors = (job.x.new_length + job.group * WINDOWS - 1) // (job.group * WINDOWS)
+    job.pairs = (job.x.longest + 1) // 2
+    job.in_stride = (job.x.length + 2 * job.pairs) * job.channels + WINDOW
+    job.ring_stride = (job.x.new_length * job.channels + 8 * LANES + 63) // 64 * 64
+    job.ring_rows = ROWS if job.height_first else (job.y.longest + 2 * ROWS - 1) // ROWS * ROWS
+    cdef Py_ssize_t table_size = job.vectors * (1 + 2 * job.pairs) * LANES
     cdef void* memory = PyMem_RawCalloc(
-        4 * vectors * (per_vector + WINDOWS) + ROWS * (in_stride + out_stride) + 64, 1
+        job.ring_rows * job.ring_stride + 4 * (table_size + job.vectors * WINDOWS)
+        + sizeof(void*) * job.y.length + ROWS * job.in_stride + 64, 1
     )
-    if not memory:
-        return False
-    # For each vector: its picks, then the low and the high halves of each pair's weights.
-    cdef int32_t* tables = <int32_t*>((<size_t>memory + 63) & ~(<size_t>63))
-    cdef int32_t* starts = tables + vectors * per_vector
-    cdef uint8_t* inputs = <uint8_t*>(starts + vectors * WINDOWS)
-    cdef uint8_t* outputs = inputs + ROWS * in_stride
-    cdef Py_ssize_t i, k, j, window, left, top, mask = (1 << LOW_BITS) - 1
+    if memory:
+        job.ring = <uint8_t*>((<size_t>memory + 63) & ~(<size_t>63))
+        job.tables = <int32_t*>(job.ring + job.ring_rows * job.ring_stride)
+        job.rows = <const uint8_t**>(job.tables + table_size)
+        job.starts = <int32_t*>(job.rows + job.y.length)
+        job.inputs = <uint8_t*>(job.starts + job.vectors * WINDOWS)
+    return memory
+
+
+cdef void fill_tables(const Job* job) noexcept nogil:
+    cdef Py_ssize_t i, k, j, window, left, group = job.group, channels = job.channels
+    cdef Py_ssize_t mask = (1 << LOW_BITS) - 1, per_vector = (1 + 2 * job.pairs) * LANES
+    cdef const Taps* t = &job.x
     cdef const int32_t* weights
     cdef int32_t* lanes
     for window in range((t.new_length + group - 1) // group):
-        starts[window] = t.firsts[window * group] * channels
-        lanes = tables + window // WINDOWS * per_vector + window % WINDOWS * (WINDOW // 4)
+        job.starts[window] = t.firsts[window * group] * channels
+        lanes = job.tables + window // WINDOWS * per_vector + window % WINDOWS * (WINDOW // 4)
         for i in range(window * group, min((window + 1) * group, t.new_length)):
-            weights, left = t.weights + i * t.room, t.firsts[i] * channels - starts[window]
+            weights, left = t.weights + i * t.room, t.firsts[i] * channels - job.starts[window]
             for j in range(channels):
                 lanes[0] = (left + j) | (left + j + channels) << 16 | 0x80008000U
-                for k in range(pairs):
+                for k in range(job.pairs):
                     lanes[(2 * k + 1) * LANES] = (
                         weights[2 * k] & mask | (weights[2 * k + 1] & mask) << 16
                     )
@@ -158,65 +172,77 @@ cdef bint resize_width(const Taps* t, Rows src, Rows out, Py_ssize_t channels) n
                         | (weights[2 * k + 1] >> LOW_BITS) * 0x10000
                     )
                 lanes += 1
+
+
+cdef void narrow_rows(const Job* job, uint8_t* out, const uint8_t* coming) noexcept nogil:
+    """Resize the inputs in width, into rows of the ring, and fetch the `coming` source rows."""
+    cdef Py_ssize_t i, k, j, pairs = job.pairs, channels = job.channels, step = job.group * channels
+    cdef Py_ssize_t in_stride = job.in_stride, out_stride = job.ring_stride, stride = job.stride
+    cdef const uint8_t* inputs = job.inputs
+    cdef const int32_t* starts = job.starts
+    cdef const int32_t* lanes = job.tables
     cdef uint8_t low_bytes[4 * LANES]
     cdef ints picks, values
     cdef ints low[ROWS]
     cdef ints high[ROWS]
     for i in range(4 * LANES):
-        low_bytes[i] = 4 * i % WINDOW
-    top = 0
-    while top < src.count:
-        for j in range(min(<Py_ssize_t>ROWS, src.count - top)):
-            memcpy(inputs + j * in_stride, src.first + (top + j) * src.stride, t.length * channels)
-        for i in range(vectors):
-            lanes = tables + i * per_vector
-            picks = load(lanes)
+        low_bytes[i] = <uint8_t>(4 * i) % WINDOW
+    for i in range(job.vectors):
+        picks = load(lanes)
+        for j in range(ROWS):
+            low[j], high[j] = splat(0), splat(0)
+            prefetch(coming + j * stride + starts[0])
+        for k in range(pairs):
             for j in range(ROWS):
-                low[j], high[j] = splat(0), splat(0)
-            for k in range(pairs):
-                for j in range(ROWS):
-                    values = pick_words(
-                        load_windows(
-                            inputs + j * in_stride + 2 * k * channels, starts + i * WINDOWS
-                        ),
-                        picks,
-                    )
-                    low[j] += dot_pairs(values, load(lanes + (2 * k + 1) * LANES))
-                    high[j] += dot_pairs(values, load(lanes + (2 * k + 2) * LANES))
-            for j in range(ROWS):
-                values = to_level(low[j] + (high[j] << <int>LOW_BITS))
-                values = pick(least(most(values, splat(0)), splat(255)), load(low_bytes))
-                store_windows(values, outputs + j * out_stride + i * WINDOWS * step, step)
-        for j in range(min(<Py_ssize_t>ROWS, src.count - top)):
-            memcpy(
-                out.first + (top + j) * out.stride, outputs + j * out_stride,
-                t.new_length * channels
-            )
-        top += ROWS
-    PyMem_RawFree(memory)
-    return True
+                values = load_windows(inputs + j * in_stride + 2 * k * channels, starts)
+                values = pick_words(values, picks)
+                low[j] += dot_pairs(values, load(lanes + (2 * k + 1) * LANES))
+                high[j] += dot_pairs(values, load(lanes + (2 * k + 2) * LANES))
+        for j in range(ROWS):
+            values = to_level(low[j] + (high[j] << <int>LOW_BITS))
+            values = pick(least(most(values, splat(0)), splat(255)), load(low_bytes))
+            store_windows(values, out + j * out_stride + i * WINDOWS * step, step)
+        lanes += (1 + 2 * pairs) * LANES
+        starts += WINDOWS
 
 
-cdef cnp.ndarray resize_axis(cnp.ndarray src, int axis, Py_ssize_t new_length, int radius):
-    cdef Py_ssize_t length = src.shape[axis], channels = src.shape[2] if src.ndim == 3 else 1
-    cdef cnp.npy_intp[3] extents = [src.shape[0], src.shape[1], channels]
-    extents[axis] = new_length
-    cdef cnp.ndarray out = cnp.PyArray_EMPTY(src.ndim, extents, cnp.NPY_UINT8, 0)
-    cdef Rows given = Rows(<uint8_t*>src.data, src.strides[0], src.shape[0])
-    cdef Rows made = Rows(<uint8_t*>out.data, extents[1] * channels, extents[0])
-    cdef Taps taps
-    cdef Released released = release_for(cnp.PyArray_NBYTES(src) + cnp.PyArray_NBYTES(out))
-    cdef void* memory = find_taps(&taps, length, new_length, radius)
-    cdef bint done = memory != NULL
-    if done and axis:
-        done = resize_width(&taps, given, made, channels)
-    elif done:
-        resize_height(&taps, given, made, made.stride)
-    PyMem_RawFree(memory)
-    reacquire(released)
-    if not done:
-        raise MemoryError
-    return out
+cdef void height_then_width(const Job* job, uint8_t* out) noexcept nogil:
+    cdef Py_ssize_t y, j, band, rows, given = job.x.length * job.channels
+    cdef Py_ssize_t size = job.x.new_length * job.channels
+    for y in range(job.y.length):
+        job.rows[y] = job.src + y * job.stride
+    if size == given:
+        for y in range(job.y.new_length):
+            sum_rows(job, y, size, out + y * size)
+        return
+    fill_tables(job)
+    for band in range((job.y.new_length + ROWS - 1) // ROWS):
+        y = band * ROWS
+        rows = min(<Py_ssize_t>ROWS, job.y.new_length - y)
+        for j in range(rows):
+            if job.y.new_length == job.y.length:
+                memcpy(job.inputs + j * job.in_stride, job.rows[y + j], given)
+            else:
+                sum_rows(job, y + j, given, job.inputs + j * job.in_stride)
+        narrow_rows(job, job.ring, job.src)
+        for j in range(rows):
+            memcpy(out + (y + j) * size, job.ring + j * job.ring_stride, size)
+
+
+cdef void width_then_height(const Job* job, uint8_t* out) noexcept nogil:
+    cdef Py_ssize_t y, j, made = 0, given = job.x.length * job.channels
+    cdef Py_ssize_t size = job.x.new_length * job.channels
+    cdef uint8_t* band
+    fill_tables(job)
+    for y in range(job.y.new_length):
+        while made < job.y.firsts[y] + job.y.counts[y]:
+            band = job.ring + made % job.ring_rows * job.ring_stride
+            for j in range(min(<Py_ssize_t>ROWS, job.y.length - made)):
+                memcpy(job.inputs + j * job.in_stride, job.src + (made + j) * job.stride, given)
+                job.rows[made + j] = band + j * job.ring_stride
+            narrow_rows(job, band, job.src + (made + ROWS) * job.stride)
+            made += ROWS
+        sum_rows(job, y, size, out + y * size)
 
 
 def resize(cnp.ndarray src not None, int height, int width, int radius, bint height_first):
@@ -231,8 +257,23 @@ def resize(cnp.ndarray src not None, int height, int width, int radius, bint hei
         return copied(src)
     if src.strides[1] != channels or src.strides[src.ndim - 1] != 1:
         src = copied(src)
-    if height_first and height != src.shape[0]:
-        src = resize_axis(src, 0, height, radius)
-    if width != src.shape[1]:
-        src = resize_axis(src, 1, width, radius)
-    return src if height == src.shape[0] else resize_axis(src, 0, height, radius)
+    cdef cnp.npy_intp[3] extents = [height, width, channels]
+    cdef cnp.ndarray out = cnp.PyArray_EMPTY(src.ndim, extents, cnp.NPY_UINT8, 0)
+    cdef Job job
+    job.src, job.stride, job.channels = <uint8_t*>src.data, src.strides[0], channels
+    job.height_first = height_first or height == src.shape[0] or width == src.shape[1]
+    cdef Released released = release_for(cnp.PyArray_NBYTES(src) + cnp.PyArray_NBYTES(out))
+    cdef void* down = find_taps(&job.y, src.shape[0], height, radius)
+    cdef void* across = find_taps(&job.x, src.shape[1], width, radius)
+    cdef void* buffers = lay_out(&job) if down and across else NULL
+    if buffers and job.height_first:
+        height_then_width(&job, <uint8_t*>out.data)
+    elif buffers:
+        width_then_height(&job, <uint8_t*>out.data)
+    PyMem_RawFree(down)
+    PyMem_RawFree(across)
+    PyMem_RawFree(buffers)
+    reacquire(released)
+    if not buffers:
+        raise MemoryError
+    return out

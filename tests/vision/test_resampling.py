@@ -11,7 +11,8 @@ from PIL import Image
 from sporeform import transforms
 from sporeform import vision as v
 from sporeform.core import seeding
-from sporeform.vision import _warp
+from sporeform.core.operation import TensorOperation
+from sporeform.vision import _antialias, _warp
 
 CROSSED = [(3, 1), (700, 29), (811, 2), (5, 33)]
 BENT = [[(2, 3), (85, 0), (90, 41), (0, 28)], CROSSED]
@@ -70,6 +71,16 @@ def test_resizing_a_pil_image_equals_pillow(method):
     for pixels, size in samples(150, [1, 3], largest=6):
         image = v.ToPIL()(pixels)
         assert_same(v.Resize(size, method)(image), image.resize(size[::-1], method.value))
+
+
+@pytest.mark.parametrize("height_first", [False, True])
+def test_antialiasing_in_either_order_equals_pillow_one_axis_at_a_time(height_first):
+    for pixels, (height, width) in samples(60, [1, 3]):
+        image = v.ToPIL()(pixels)
+        halfway = (image.width, height) if height_first else (width, image.height)
+        expected = image.resize(halfway, 3).resize((width, height), 3)
+        actual = _antialias.resize(np.asarray(image), height, width, 2, height_first)
+        assert_same(actual, expected)
 
 
 @pytest.mark.parametrize("mode", ["1", "P", "LA", "RGBA", "CMYK", "I", "I;16", "F"])
@@ -202,3 +213,14 @@ def test_flips_of_long_rows(shape):
     image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)[:, 1:]
     assert_same(v.VerticalFlip()(image), image[::-1])
     assert_same(v.HorizontalFlip()(image), image[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    "op", [v.Resize(9), v.RandomResizedCrop(9), v.RandomRotation(40), v.RandomPerspective(0.5, 1)]
+)
+def test_a_direct_call_on_a_pil_image_equals_the_general_route(op):
+    image = Image.fromarray(np.random.default_rng(0).integers(0, 256, (17, 23, 3), np.uint8))
+    seeding.set_seed(1)
+    expected = TensorOperation.__call__(op, image)
+    seeding.set_seed(1)
+    assert_as_pillow(op(image), expected)
