@@ -132,8 +132,10 @@ def by_matrix():
 
 
 def ngrams(tokens):
-    runs = (zip(*(tokens[i:] for i in range(n)), strict=False) for n in (2, 3))
-    return np.array(list(map(" ".join, itertools.chain(*runs))))
+    found = []
+    for n in 2, 3:
+        found += list(map(" ".join, zip(*(tokens[i:] for i in range(n)), strict=False))) or [""]
+    return np.array(found)
 
 
 def windows(items):

@@ -283,8 +283,15 @@ cdef class Matcher:
         return self.find(search, at)
 
     def if_plainly_absent(self, str text not None):
-        """Return `text` as a 0-d array if it lacks the prefix, or else None."""
-        return None if self.prefix_text in text else spread(text, False)
+        """Return `text` as a 0-d array if no match can start in it, or else None."""
+        cdef uint32_t first = self.steps[0].first
+        cdef Py_UCS4 code
+        if self.prefix.size or not first:
+            return None if self.prefix_text in text else spread(text, False)
+        for code in text:
+            if facts(self.table, <uint32_t>code & 0x1FFFFF) & first:
+                return None
+        return spread(text, False)
 
     def replace(
         self, Strings literals not None, bytes groups not None, bint every, Strings texts not None

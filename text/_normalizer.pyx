@@ -17,11 +17,11 @@ from sporeform.text._strings cimport (
     append_string,
     blank_text,
     end_string,
+    load_start,
     read_char,
     reserve,
     seal,
     shaped_like,
-    starts_with_ascii,
     total_size,
     unpadded_length,
     write_char,
@@ -132,7 +132,8 @@ cdef inline uint32_t read(const unit* text, Py_ssize_t* at) noexcept nogil:
         return read_char(text, at)
     else:
         at[0] += 1
-        return text[at[0] - 1]
+        # NumPy can make a str of any numbers.
+        return text[at[0] - 1] % POOL
 
 
 cdef inline int write(const unit* like, uint8_t* out, uint32_t code) noexcept nogil:
@@ -149,7 +150,7 @@ cdef inline bint is_ascii_block(const unit* text, Py_ssize_t size) noexcept nogi
     cdef unit seen = 0
     cdef int i
     if unit is uint8_t:
-        return starts_with_ascii(text, size)
+        return not (load_start(text, size) | load_start(text + 8, size - 8)) & 0x8080808080808080ULL
     else:
         if size < 16:
             return False
@@ -214,7 +215,7 @@ cdef class Normalizer:
         cdef Buffer scratch = Buffer(NULL, 0, 0)
         cdef Py_ssize_t size = total_size(texts)
         try:
-            reserve(&out.text, size + 64)
+            reserve(&out.text, size + 80)
             if size < BRIEF:
                 self.run_all(texts, keep_markers, out, &scratch)
             else:
@@ -254,27 +255,14 @@ cdef class Normalizer:
         """Return the result as a 0-d array without going through UTF-8, or None if it cannot."""
         cdef Py_ssize_t length = unpadded_length(text)
         cdef const void* data = PyUnicode_DATA(text)
-        cdef Buffer codes = Buffer(NULL, 0, 0), scratch = Buffer(NULL, 0, 0)
         cdef cnp.ndarray out
-        cdef bint valid
         if PyUnicode_IS_ASCII(text):
             out = blank_text(cnp.NPY_UNICODE, length, 0, NULL)
             map_ascii(self, <const uint8_t*>data, length, <uint32_t*>cnp.PyArray_DATA(out))
             return out
-        if PyUnicode_KIND(text) == 1:
-            return None
-        try:
-            reserve(&codes, 4 * length + 64)
-            if PyUnicode_KIND(text) == 2:
-                valid = run(self, <const uint16_t*>data, length, &codes, &scratch)
-            else:
-                valid = run(self, <const uint32_t*>data, length, &codes, &scratch)
-            out = blank_text(cnp.NPY_UNICODE, codes.size // 4, 0, NULL)
-            memcpy(cnp.PyArray_DATA(out), codes.data, codes.size)
-        finally:
-            free(codes.data)
-            free(scratch.data)
-        return out if valid else None
+        if PyUnicode_KIND(text) == 2:
+            return from_codes(self, <const uint16_t*>data, length)
+        return from_codes(self, <const uint32_t*>data, length) if PyUnicode_KIND(text) > 2 else None
 
     cdef inline int add_parts(self, Buffer* parts, uint32_t code) except -1 nogil:
         """Append a decomposition's code points, each with its combining class as its top byte."""
@@ -330,6 +318,51 @@ cdef inline int put(Normalizer form, const unit* like, uint32_t entry, Buffer* o
         return append_string(out, <uint8_t*>(record + 1), 4 * record.count)
 
 
+cdef from_codes(Normalizer form, const unit* text, Py_ssize_t length):
+    cdef cnp.ndarray out = blank_text(cnp.NPY_UNICODE, length, 0, NULL)
+    cdef Buffer codes = Buffer(NULL, 0, 0), scratch = Buffer(NULL, 0, 0)
+    if map_each(form, text, length, <uint32_t*>cnp.PyArray_DATA(out)):
+        return out
+    # Once they outgrow the cache, four bytes for each character cost more than UTF-8 does.
+    if length > 1 << 18:
+        return None
+    try:
+        reserve(&codes, 4 * length + 64)
+        if not run(form, text, length, &codes, &scratch):
+            return None
+        out = blank_text(cnp.NPY_UNICODE, codes.size // 4, 0, NULL)
+        memcpy(cnp.PyArray_DATA(out), codes.data, codes.size)
+    finally:
+        free(codes.data)
+        free(scratch.data)
+    return out
+
+
+cdef bint map_each(
+    Normalizer form, const unit* text, Py_ssize_t size, uint32_t* out
+) noexcept nogil:
+    """Give up unless each character is known to give one other, and all marks are in order."""
+    cdef const uint32_t* entries = form.results.entries
+    cdef uint32_t[65] found
+    cdef uint32_t seen, wrong = 0
+    cdef Py_ssize_t at = 0, count, i
+    cdef int rank
+    found[0] = KNOWN
+    while at < size and not wrong:
+        count, seen = min(size - at, 64), 0
+        for i in range(count):
+            found[i + 1] = entries[text[at + i] % POOL]
+        for i in range(count):
+            out[at + i] = found[i + 1] % POOL
+            seen |= found[i + 1] ^ KNOWN
+        wrong = seen & (KNOWN | SEVERAL)
+        for i in range(count if rank_of(seen) else 0):
+            rank = rank_of(found[i + 1])
+            wrong |= (rank == COMPOSES) | (0 < rank) & (rank < <int>rank_of(found[i]))
+        at, found[0] = at + count, found[count]
+    return not wrong
+
+
 cdef int run(
     Normalizer form, const unit* text, Py_ssize_t size, Buffer* out, Buffer* scratch
 ) except -1 nogil:
@@ -341,15 +374,18 @@ cdef int run(
     cdef uint32_t code, entry = 0, rank, last_rank = 0
     cdef uint8_t* target
     while at < size:
-        stop, target = min(size, at + 16), reserve(out, 64)
-        if is_ascii_block(text + at, stop - at):
+        stop = at
+        while stop < size and is_ascii_block(text + stop, min(size - stop, 16)):
+            stop += 16
+        if stop > at:
             if unit is uint8_t:
-                map_ascii(form, text + at, 16, target)
+                map_ascii(form, text + at, stop - at, reserve(out, stop - at))
             else:
-                map_ascii(form, text + at, 16, <uint32_t*>target)
+                map_ascii(form, text + at, stop - at, <uint32_t*>reserve(out, 4 * (stop - at)))
+            stop = min(stop, size)
             out.size += step * (stop - at)
             at, starter, written, last_rank = stop, stop - 1, out.size - step, 0
-            continue
+        stop, target = min(size, at + 16), reserve(out, 64)
         while at < stop:
             before = at
             code = read(text, &at)

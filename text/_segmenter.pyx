@@ -177,7 +177,8 @@ cdef class Model:
     def __cinit__(self, starts, moves, emissions):
         self.starts, self.moves = starts, moves
         codes = [np.fromiter(map(ord, emission), np.int64, len(emission)) for emission in emissions]
-        known = np.unique(np.concatenate(codes))
+        # Unlike `np.unique`, this imports nothing.
+        known = np.flatnonzero(np.bincount(np.concatenate(codes)))
         row_of, rows = np.zeros(1 << 21, np.int32), np.full((len(known) + 1, 4), NEVER)
         row_of[known] = np.arange(1, len(known) + 1)
         for state in range(4):

@@ -10,7 +10,6 @@ from typing import Annotated, Any
 import numpy as np
 
 from sporeform.core import rules, textfiles
-from sporeform.core.chain import writable
 from sporeform.core.enums import IntChoice
 from sporeform.core.operation import Block, operation
 from sporeform.core.plainfiles import write_whole
@@ -206,7 +205,8 @@ class SentencePieceTokenizer(Tokenizer):
 
     def _cut(self, text: str) -> Block:
         if self._gives_ids:
-            return writable(self._encode(text, return_type="numpy"))
+            # The package's array is read-only.
+            return self._encode(text, return_type="numpy").copy()
         return from_list(self._encode(text, return_type=str))
 
     def _cut_plain(self, text: str) -> Block | None:

@@ -105,11 +105,6 @@ cdef inline uint64_t load_start(const uint8_t* data, Py_ssize_t size) noexcept n
     return load_word(data) & load_word(<const uint8_t*>keep + 16 - size)
 
 
-cdef inline bint starts_with_ascii(const uint8_t* data, Py_ssize_t size) noexcept nogil:
-    """Tell whether the first `size` bytes, at most 16, are ASCII."""
-    return not (load_start(data, size) | load_start(data + 8, size - 8)) & 0x8080808080808080ULL
-
-
 cdef inline bint continues(uint8_t byte) noexcept nogil:
     return byte & 0xC0 == 0x80
 

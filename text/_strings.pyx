@@ -14,7 +14,7 @@ from libc.stdint cimport INT32_MAX, int64_t, uint8_t, uint16_t, uint32_t, uint64
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy, memset
 
-from sporeform.text._bytes cimport bit_length, equal_bytes, narrow_codes
+from sporeform.text._bytes cimport bit_length, equal_bytes, narrow_codes, widen_words
 
 import numpy as np
 
@@ -352,16 +352,6 @@ cdef inline Py_ssize_t count_chars(const Span* span) noexcept nogil:
     return found
 
 
-cdef inline void widen(const uint8_t* data, Py_ssize_t size, uint32_t* out) noexcept nogil:
-    """Write 16 code points: `size` bytes of ASCII, and then zeros."""
-    cdef uint64_t[2] words = [load_start(data, size), load_start(data + 8, size - 8)]
-    cdef uint8_t[16] run
-    cdef int i
-    memcpy(run, words, 16)
-    for i in range(16):
-        out[i] = run[i]
-
-
 cdef Py_ssize_t widest(const Span* spans, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t width = 1, i
     for i in range(count):
@@ -377,13 +367,21 @@ cdef void decode_all(
     cdef const uint8_t* data
     cdef uint32_t* target
     cdef Py_ssize_t i, at, size, stop
+    cdef uint64_t low, high
+    if width == 1:
+        for i in range(count):
+            at = 0
+            out[i] = read_char(spans[i].data, &at) if spans[i].size else 0
+        return
     for i in range(count):
         data, size, target, at = spans[i].data, spans[i].size, out + i * width, 0
         while at < size:
             stop = min(size, at + 16)
-            if end - target >= 16 and starts_with_ascii(data + at, stop - at):
-                widen(data + at, stop - at, target)
+            low, high = load_start(data + at, stop - at), load_start(data + at + 8, stop - at - 8)
+            if end - target >= 16 and not (low | high) & 0x8080808080808080ULL:
+                widen_words(low, high, target)
                 at, target = stop, target + 16
+                continue
             while at < stop and target < end:
                 target[0] = read_char(data, &at)
                 target += 1

@@ -22,6 +22,7 @@ def lines():
     ]
     found = ["".join(rng.choice(rng.choice(pools)) for _ in range(9)) for _ in range(3000)]
     found += ["Xy" * 20 + "\u0301"[:n] + "é" for n in (0, 1)] + ["Az" * 9, "\u0301" + "a" * 16]
+    found += ["й" * n + "\u0315\u0316" for n in range(60, 68)]
     return [*found, "".join(composed), "a" + "".join(rng.choices(marks, k=200))]
 
 
@@ -38,6 +39,8 @@ def test_forms_equal_pythons_on_clusters_of_marks(form, lines):
         op = text.NormalizeUTF8(text.NormalizeForm[form])
         expected = [unicodedata.normalize(form, line) for line in lines]
     assert [op(line).item() for line in lines] == expected
+    # Results have nothing left to change, which is the usual case and has a way of its own.
+    assert [op(line).item() for line in expected] == [op([line]).item() for line in expected]
     assert [op([line]).item() for line in lines] == expected
 
 
