@@ -24,7 +24,7 @@ from sporeform.dataset.samplers import (
     SubsetSampler,
     as_sampler,
 )
-from sporeform.dataset.stages.selecting import pinned
+from sporeform.dataset.stages.splitting import pinned
 
 _SCAN_ROWS = 256
 

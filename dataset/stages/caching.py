@@ -22,7 +22,8 @@ from sporeform.dataset._engine.nesting import Nested, packed
 from sporeform.dataset._engine.rows import Rows, compute_all, from_tuples, lent, size_in_bytes
 from sporeform.dataset._engine.runs import Reader, Run
 from sporeform.dataset._node import Node
-from sporeform.dataset.stages.batching import Batch, Buckets
+from sporeform.dataset.stages.batching import Batch
+from sporeform.dataset.stages.bucketing import Buckets
 from sporeform.dataset.stages.combining import Zip
 from sporeform.dataset.stages.mapping import Map
 

@@ -1,15 +1,18 @@
 """Stack rows of different sizes."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sporeform.core import rules
 from sporeform.core.deferred import Array, as_array
+from sporeform.core.operation import Values
 from sporeform.dataset._arguments import positions
 from sporeform.dataset._engine._cells import stacked
 from sporeform.dataset._engine.collation import stack
+from sporeform.dataset._engine.rows import Rows, each
+from sporeform.dataset._engine.runs import Keys
 
 Shape = Sequence[int | None] | None
 #: For each column to pad, its shape and the value to pad with. Empty, it means all columns.
@@ -39,23 +42,27 @@ def checked_pad_info(owner: str, pad_info: PadInfo) -> dict[str, tuple[Shape, An
     return checked
 
 
-def stack_all(
-    names: Sequence[str],
-    columns: Sequence[Any],
-    padding: Mapping[str, tuple[Shape, Any]] | None,
-) -> tuple[Any, ...]:
-    """Make a batch of columns that are lists of rows. Any other column is a batch already."""
-    if padding:
-        positions("pad_info", list(padding), names)
-    batch = []
-    for name, rows in zip(names, columns, strict=True):
+class Stacking(NamedTuple):
+    """The step that makes batches of lists of rows. Any other value is a batch already."""
+
+    names: Sequence[str]
+    padding: Mapping[str, tuple[Shape, Any]] | None
+
+    def __call__(self, rows: Rows, keys: Keys) -> Rows:
+        return each(self._batch, rows.tuples())
+
+    def _batch(self, columns: Values) -> Values:
+        if self.padding:
+            positions("pad_info", list(self.padding), self.names)
+        return tuple([self._column(*pair) for pair in zip(self.names, columns, strict=True)])
+
+    def _column(self, name: str, rows: Any) -> Any:
+        padding = self.padding
         if not isinstance(rows, list):
-            batch.append(rows)
-        elif padding is None or (padding and name not in padding) or isinstance(rows[0], dict):
-            batch.append(stack(name, rows))
-        else:
-            batch.append(_padded(name, rows, *padding.get(name, (None, None))))
-    return tuple(batch)
+            return rows
+        if padding is None or (padding and name not in padding) or isinstance(rows[0], dict):
+            return stack(name, rows)
+        return _padded(name, rows, *padding.get(name, (None, None)))
 
 
 def _padded_first_axis(rows: list[Any], shape: Shape, value: Any) -> Array | None:
