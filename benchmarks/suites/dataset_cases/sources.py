@@ -55,7 +55,7 @@ def _slices(table, batch):
         TORCH: lambda: torch_rows(table.torch, batch),
         HUGGING_FACE: lambda: hugging_face_rows(table.arrow, batch),
     }
-    return pipeline_contest(table.slices, table.count, batch, peers)
+    return pipeline_contest(table.slices, table.count, batch, peers, copied_bytes=table.moved)
 
 
 def _generator(indexed, table, batch):
@@ -68,6 +68,7 @@ def _generator(indexed, table, batch):
         batch,
         {TORCH: lambda: torch_rows(source(table.rows), batch, shuffle=indexed)},
         shuffled=indexed,
+        copied_bytes=table.moved,
     )
 
 

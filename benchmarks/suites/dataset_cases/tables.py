@@ -39,6 +39,10 @@ class Table:
         }
         return Table(self.count, lambda count, rng: columns)
 
+    def moved(self, output):
+        """Return the bytes of an epoch, if its rows are so large that their copy is the work."""
+        return self.columns["x"].nbytes if self is TABLES[LARGE] else 0
+
     def taken_by(self, ds):
         return self if ds is sporeform.dataset else self._with_axes
 
