@@ -196,6 +196,7 @@ def rows(photos):
                     case.required_on.get(label.split()[-1], case.required),
                     case.moves,
                     functools.partial(legacy, case, takes_pil),
+                    case.most,
                 )
                 is_op = hasattr(case.op(namespace(OURS)), "batch") if ways is EVERY_WAY else False
                 chosen = ("eager", "Compose", "Pipeline", "legacy") if takes_pil else ways

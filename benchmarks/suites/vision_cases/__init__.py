@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+from interfaces import MOST
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Case:
         required: How near the peers' outputs must be, as `harness.contest` takes it.
         required_on: Replaces `required` for some kinds of input: "grey", "RGBA" or "float".
         skips: The interfaces that the case does not go through.
+        most: The most samples for `map` and `batch`, as `interfaces.Workload` takes it.
         moves: What a memory-bound op moves, as `interfaces.Workload` takes it.
         others: Further peers by name, each a function of the same arguments as ours.
         view: Turns any rival's output into what is compared, such as a file into its pixels.
@@ -42,6 +44,7 @@ class Case:
     view: Callable | None = None
     required_on: dict[str, str | dict] = field(default_factory=dict)
     skips: tuple[str, ...] = ()
+    most: int = MOST
 
 
 def as_pil(image):
