@@ -1,5 +1,7 @@
 """The general transforms, on data as large as the picture, and on labels."""
 
+import functools
+
 import numpy as np
 import torch
 
@@ -37,13 +39,14 @@ def cases(height, width):
         lambda t: lambda x: torch.nn.functional.one_hot(x, 100),
         inputs=labels,
     )
-    yield Case("Fill", lambda v: v.Fill(7), moves="output")
-    yield Case("Mask", lambda v: v.Mask(v.Relational.GT, 127), moves="all")
-    yield Case("PadEnd", lambda v: v.PadEnd([height + 8, width + 8, 3], 7), moves="all")
-    yield Case(
-        "Slice", lambda v: v.Slice(slice(1, height - 1), slice(1, width - 1)), moves="output"
-    )
-    yield Case("Slice of channels", lambda v: v.Slice(None, None, [2, 0]), moves="all")
+    # MindSpore takes these an element at a time.
+    slow = functools.partial(Case, moves="all", most=max(2**16 // (height * width), 1))
+    inside = slice(1, height - 1), slice(1, width - 1)
+    yield slow("Fill", lambda v: v.Fill(7), moves="output")
+    yield slow("Mask", lambda v: v.Mask(v.Relational.GT, 127))
+    yield slow("PadEnd", lambda v: v.PadEnd([height + 8, width + 8, 3], 7))
+    yield slow("Slice", lambda v: v.Slice(*inside), moves="output")
+    yield slow("Slice of channels", lambda v: v.Slice(None, None, [2, 0]))
     yield Case(
         "Concatenate",
         lambda v: v.Concatenate(),
