@@ -3,12 +3,18 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy, memset
 
-from sporeform.vision._lanes cimport load_channel, load_levels, load_pixels, store_rgb
+from sporeform.vision._lanes cimport (
+    load_channel, load_levels, load_pixels, store_levels, store_rgb
+)
 from sporeform.vision._steps cimport FUSED_BASE, FUSED_PIXEL, PILLOW, Extent, Rounding
 from sporeform.vision._vectors cimport (
-    LANES, dot_pairs, every, floats, fma, greater, if_less, ints, lesser, narrow, rounded, splat,
-    to_floats, truncated
+    LANES, dot_pairs, every, floats, fma, greater, if_less, ints, lesser, rounded, splat, to_floats,
+    truncated
 )
+
+
+cdef enum:
+    RUN = 4 * LANES
 
 
 cdef struct Blend:
@@ -30,22 +36,29 @@ cdef inline ints blended(Blend how, floats pixel, floats base) noexcept nogil:
     return truncated(base + every(how.factor) * (pixel - base))
 
 
+cdef inline void blend_run(
+    Blend how, const uint8_t* src, const uint8_t* base, uint8_t* out
+) noexcept nogil:
+    cdef ints results[4]
+    cdef Py_ssize_t i
+    for i in range(4):
+        results[i] = blended(how, load_levels(src + i * LANES), load_levels(base + i * LANES))
+    store_levels(results, out)
+
+
 cdef inline void blend_values(
     Blend how, const uint8_t* src, const uint8_t* base, uint8_t* out, Py_ssize_t count
 ) noexcept nogil:
     """Blend `count` values with as many others."""
-    cdef Py_ssize_t i, whole = count // LANES * LANES
-    cdef uint8_t last[2][LANES]
-    for i in range(count // LANES):
-        narrow(
-            blended(how, load_levels(src + i * LANES), load_levels(base + i * LANES)),
-            out + i * LANES,
-        )
+    cdef Py_ssize_t i, whole = count // RUN * RUN
+    cdef uint8_t last[2][RUN]
+    for i in range(count // RUN):
+        blend_run(how, src + i * RUN, base + i * RUN, out + i * RUN)
     if whole < count:
         memset(last, 0, sizeof(last))
         memcpy(last[0], src + whole, count - whole)
         memcpy(last[1], base + whole, count - whole)
-        narrow(blended(how, load_levels(last[0]), load_levels(last[1])), last[0])
+        blend_run(how, last[0], last[1], last[0])
         memcpy(out + whole, last[0], count - whole)
 
 

@@ -7,7 +7,9 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from sporeform.core._gil cimport Released, reacquire, release_for
 from sporeform.vision._blending cimport blend_by, blend_values
+from sporeform.vision._look_ups cimport before_line
 from sporeform.vision._steps cimport FUSED_PIXEL
 
 from sporeform.transforms._strides import dense
@@ -78,18 +80,29 @@ def normal_noise(uint64_t seed, Py_ssize_t count):
     return out[:count]
 
 
-cdef void mix_values(
-    const floating* own, const floating* other, floating weight, floating* out, Py_ssize_t count
+ctypedef fused given:
+    uint8_t
+    float
+    double
+
+
+cdef inline void mix_values(
+    const given* own, const given* other, floating weight, floating* out, Py_ssize_t count
 ) noexcept nogil:
     cdef floating rest = 1 - weight
-    cdef Py_ssize_t i
-    for i in range(count):
+    cdef Py_ssize_t i, head = before_line(out, count * sizeof(floating)) // sizeof(floating)
+    for i in range(head):
+        out[i] = weight * own[i] + rest * other[i]
+    for i in range(head, count):
         out[i] = weight * own[i] + rest * other[i]
 
 
-def mix_rows(own, others, partners, weights, cnp.dtype dtype not None):
-    cdef int kind = dtype.type_num
-    cdef cnp.ndarray first = contiguous(own, kind)
+def mix_rows(cnp.ndarray own not None, others, partners, weights, cnp.dtype dtype not None):
+    cdef int kind = dtype.type_num, read = cnp.PyArray_TYPE(own)
+    # These widen exactly, so the loop can do that.
+    if not (others is own and kind == cnp.NPY_DOUBLE and read in (cnp.NPY_UINT8, cnp.NPY_FLOAT)):
+        read = kind
+    cdef cnp.ndarray first = contiguous(own, read)
     cdef cnp.ndarray second = first if others is own else contiguous(others, kind)
     cdef cnp.ndarray rows = contiguous(partners, cnp.NPY_INTP)
     cdef cnp.ndarray shares = contiguous(weights, cnp.NPY_FLOAT64)
@@ -106,20 +119,25 @@ def mix_rows(own, others, partners, weights, cnp.dtype dtype not None):
         if not 0 <= partner[i] < count:
             raise ValueError("a partner lies outside the batch")
     cdef cnp.ndarray out = cnp.PyArray_EMPTY(first.ndim, first.shape, kind, 0)
-    cdef Py_ssize_t size = cnp.PyArray_SIZE(first) // count
+    cdef Py_ssize_t size = cnp.PyArray_SIZE(first) // count, out_item = cnp.PyArray_ITEMSIZE(out)
     cdef uint8_t* a = <uint8_t*>first.data
     cdef uint8_t* origin = <uint8_t*>second.data
     cdef uint8_t* target = <uint8_t*>out.data
     cdef uint8_t* b
-    with nogil:
-        for i in range(count):
-            b = origin + partner[i] * size * item
-            if item == 1:
-                blend_values(blend_by(weight[i], FUSED_PIXEL), a, b, target, size)
-            elif item == 4:
-                mix_values(<float*>a, <float*>b, <float>weight[i], <float*>target, size)
-            else:
-                mix_values(<double*>a, <double*>b, weight[i], <double*>target, size)
-            a += size * item
-            target += size * item
+    cdef Released released = release_for(cnp.PyArray_NBYTES(out))
+    for i in range(count):
+        b = origin + partner[i] * size * item
+        if kind == cnp.NPY_UINT8:
+            blend_values(blend_by(weight[i], FUSED_PIXEL), a, b, target, size)
+        elif kind == cnp.NPY_FLOAT32:
+            mix_values(<float*>a, <float*>b, <float>weight[i], <float*>target, size)
+        elif item == 1:
+            mix_values(a, b, weight[i], <double*>target, size)
+        elif item == 4:
+            mix_values(<float*>a, <float*>b, weight[i], <double*>target, size)
+        else:
+            mix_values(<double*>a, <double*>b, weight[i], <double*>target, size)
+        a += size * item
+        target += size * out_item
+    reacquire(released)
     return out

@@ -1,6 +1,6 @@
 """Move levels and RGB pixels between memory and vectors, and take bytes through tables.
 
-Loads and stores touch exactly `LANES` values or pixels.
+Loads and stores touch exactly `LANES` values or pixels for each vector.
 """
 
 from libc.stdint cimport uint8_t
@@ -61,6 +61,22 @@ cdef extern from *:
         for (int i = 0; i < 12; i++) p[i] = planes[i % 3][i / 3];
     }
     #endif
+    #if SF_LANES == 16
+    #define SF_QUARTER(i) i % 4 * 4 + i / 4
+    #define SF_IN_ORDER(v) SF_BOTH(permutexvar_epi32, ((sf_ints)SF_LIST(SF_QUARTER)), v)
+    #elif SF_LANES == 8
+    #define SF_IN_ORDER(v) SF_BOTH(permutevar8x32_epi32, v, ((sf_ints){0, 4, 1, 5, 2, 6, 3, 7}))
+    #else
+    #define SF_IN_ORDER(v) (v)
+    #endif
+    static inline void sf_store_levels(const sf_ints *v, uint8_t *p) {
+    #ifdef SF_X86
+        sf_ints first = SF_BOTH(packs_epi32, v[0], v[1]), last = SF_BOTH(packs_epi32, v[2], v[3]);
+        sf_store(SF_IN_ORDER(SF_BOTH(packus_epi16, first, last)), p);
+    #else
+        for (int i = 0; i < 4; i++) sf_narrow(v[i], p + 4 * i);
+    #endif
+    }
     #if SF_LANES > 4
     static inline void sf_store_rgb(uint8_t *p, sf_ints r, sf_ints g, sf_ints b) {
         sf_ints first = SF_BOTH(packs_epi32, r, g), last = SF_BOTH(packs_epi32, b, b);
@@ -108,7 +124,8 @@ cdef extern from *:
     """
     floats load_levels "sf_load_levels"(const uint8_t* values) noexcept nogil
     floats load_channel "sf_load_channel"(const uint8_t* rgb, int channel) noexcept nogil
-    # This clips to 0..255.
+    # These clip to 0..255. The first stores four vectors.
+    void store_levels "sf_store_levels"(const ints* vectors, uint8_t* values) noexcept nogil
     void store_rgb "sf_store_rgb"(uint8_t* rgb, ints r, ints g, ints b) noexcept nogil
     # One pixel per lane, in its three low bytes. The fourth is undefined, and is not stored.
     ints load_pixels "sf_load_pixels"(const uint8_t* rgb) noexcept nogil
