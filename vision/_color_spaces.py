@@ -8,7 +8,7 @@ from sporeform.core import libs, rules
 from sporeform.core.deferred import Array, resolved
 from sporeform.core.operation import PyTensorOperation, operation
 from sporeform.core.streams import Stream
-from sporeform.transforms._strides import dense
+from sporeform.transforms._strides import copied, dense
 from sporeform.vision._base import UINT8, ImageTensorOperation, call_on_pil
 from sporeform.vision._channels import to_grey
 from sporeform.vision._float_colors import convert_hsv
@@ -40,10 +40,13 @@ class ConvertColor(ImageTensorOperation):
         before, _, after = self.convert_mode.name.removeprefix("COLOR_").partition("2")
         self._channels = (1,) if before == "GRAY" else (3, 4)  # type: ignore[misc]
         self._to_grey, self._blue_first = after == "GRAY", before[0] == "B"
+        self._reverses = before == after[::-1]
 
     def _apply(self, image: Array) -> Array:
         if self._to_grey and image.dtype == UINT8:
             return to_grey(image, self._blue_first)
+        if self._reverses and image.dtype == UINT8 and image.shape[2] == 3:
+            return copied(image[..., ::-1])
         return libs.cv2.cvtColor(dense(image), self.convert_mode)
 
 

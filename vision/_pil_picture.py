@@ -1,7 +1,5 @@
 """The geometric steps on a PIL image, with Pillow's pixels."""
 
-import functools
-import importlib
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from sporeform.vision import _antialias, _borders
 from sporeform.vision._base import UINT8, Fill
 from sporeform.vision._geometry import CONSTANT, Box, Complain, Margins, Matrix, fill_pixel
 from sporeform.vision._lazy import LazyImage
-from sporeform.vision._pillow import flipped, from_pil, to_pil
+from sporeform.vision._pillow import flipped, from_pil, pillow_version, to_pil
 from sporeform.vision.utils import Border, Inter
 
 if TYPE_CHECKING:
@@ -21,19 +19,14 @@ if TYPE_CHECKING:
 #: `Inter`'s first four members have the numbers of Pillow's filters. These three are smooth.
 _RADII = {Inter.LINEAR: 1, Inter.CUBIC: 2, Inter.ANTIALIAS: 3}
 #: Pillow resizes fewer pixels than this, in and out, sooner than they are converted and back.
-_WORTH_CONVERTING = 2500
-
-
-@functools.cache
-def _pillow_version() -> tuple[int, ...]:
-    return tuple(map(int, importlib.import_module("PIL").__version__.split(".")[:2]))
+_WORTH_CONVERTING = 500
 
 
 def _height_first(height: int, width: int, new_height: int, new_width: int) -> bool:
     """Tell whether the installed Pillow would resize the height before the width."""
-    if _pillow_version() >= (13,):
+    if pillow_version() >= 1300:
         return height - new_height > max(2 * (width - new_width), 0)
-    return _pillow_version() >= (12, 2) and height > 100 * width and new_height < height
+    return pillow_version() >= 1202 and height > 100 * width and new_height < height
 
 
 class PilPicture(Deferred):

@@ -19,3 +19,6 @@ def grey_of(image: Image, channels: int) -> Image:
 
 def flipped(image: Image, horizontally: bool) -> Image:
     """Return the image with left and right swapped, or else top and bottom."""
+
+def pillow_version() -> int:
+    """Return 1202 for Pillow 12.2."""

@@ -39,18 +39,19 @@ cdef struct ArrowArray:
     ArrowArray** children
 
 
-cdef int pillow_version() except -1:
+cpdef int pillow_version() except -1:
     global known_version
     if not known_version:
-        known_version = int(libs.Image.__version__.partition(".")[0])
+        major, minor = libs.Image.__version__.split(".")[:2]
+        known_version = 100 * int(major) + int(minor)
     return known_version
 
 
 cdef object borrow(image, Py_ssize_t size, uint8_t** memory):
     """Point `memory` at a loaded image's `size` bytes. Return what keeps them alive, or None."""
     # Version 12 does not notice when an alignment, which users can set, has moved the rows apart.
-    if not size or pillow_version() < 12 or (
-        pillow_version() == 12 and libs.Image.core.get_alignment() != 1
+    if not size or pillow_version() < 1200 or (
+        pillow_version() < 1300 and libs.Image.core.get_alignment() != 1
     ):
         return None
     try:
@@ -68,7 +69,7 @@ cdef object borrow(image, Py_ssize_t size, uint8_t** memory):
 cdef object borrow_given(image, Py_ssize_t size, uint8_t** memory):
     """Likewise for a user's image. Version 12 crashes on one that wraps foreign memory."""
     image.load()
-    if pillow_version() == 12 and (image.readonly or image.mode != "RGB"):
+    if pillow_version() < 1300 and (image.readonly or image.mode != "RGB"):
         return None
     return borrow(image, size, memory)
 

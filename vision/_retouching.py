@@ -63,7 +63,7 @@ class ColorOperation(ImageTensorOperation):
             if value.layout():
                 return Retouched(value.array(), False, True, True)
             value = value.resolve()
-        if not libs.is_pil(value):
+        elif not libs.is_pil(value):
             return None
         if 0 in value.size:
             raise self._error(f"takes a non-empty image, got one of size {value.size}")
