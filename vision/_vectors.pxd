@@ -90,7 +90,6 @@ cdef extern from *:
     #endif
 
     #if SF_LANES == 16
-    #define sf_any(v) (_mm512_test_epi32_mask(SF_M(v), SF_M(v)) != 0)
     #define sf_if_less(a, b, x, y) _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), y, x)
     #define sf_widen(from) ((sf_ints)_mm512_cvtepu8_epi32(_mm_loadu_si128(SF_AT(from))))
     #define sf_widen_words(from) ((sf_words)_mm512_cvtepu8_epi16(_mm256_loadu_si256(SF_AT(from))))
@@ -105,7 +104,6 @@ cdef extern from *:
         _mm512_castsi256_si512(_mm256_loadu2_m128i(SF_AT((from)[1]), SF_AT((from)[0]))), \
         _mm256_loadu2_m128i(SF_AT((from)[3]), SF_AT((from)[2])), 1))
     #elif SF_LANES == 8
-    #define sf_any(v) (!_mm256_testz_si256(SF_M(v), SF_M(v)))
     #define sf_if_less(a, b, x, y) _mm256_blendv_ps(y, x, _mm256_cmp_ps(a, b, _CMP_LT_OQ))
     #define sf_widen(from) ((sf_ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64(SF_AT(from))))
     #define sf_widen_words(from) ((sf_words)_mm256_cvtepu8_epi16(_mm_loadu_si128(SF_AT(from))))
@@ -123,7 +121,6 @@ cdef extern from *:
     #else
     static inline sf_ints sf_least(sf_ints a, sf_ints b) { return SF_CHOOSE(a < b, a, b); }
     static inline sf_ints sf_most(sf_ints a, sf_ints b) { return SF_CHOOSE(a > b, a, b); }
-    static inline int sf_any(sf_ints v) { return (v[0] | v[1] | v[2] | v[3]) != 0; }
     static inline sf_floats sf_if_less(sf_floats a, sf_floats b, sf_floats x, sf_floats y) {
         return (sf_floats)SF_CHOOSE(a < b, (sf_ints)x, (sf_ints)y);
     }
@@ -219,7 +216,6 @@ cdef extern from *:
     ints most "sf_most"(ints a, ints b) noexcept nogil
     # All ones where 0 <= v < limit, and zeros elsewhere.
     ints below "sf_below"(ints v, int limit) noexcept nogil
-    bint any_set "sf_any"(ints v) noexcept nogil
     # Read each lane as two int16, multiply them by the other's, and add the products.
     ints dot_pairs "sf_dot_pairs"(ints a, ints b) noexcept nogil
 
