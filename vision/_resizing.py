@@ -33,9 +33,10 @@ def _resized(op: GeometricOperation, image: Picture, size: Size, method: Inter) 
         else:
             longer = int(size / (width / height) if width < height else size * (width / height))
         size = (longer, size) if width < height else (size, longer)
-    if size[0] > 1000 * height or size[1] > 1000 * width or max(size) > rules.INT32_MAX:
+    rows, columns = size
+    if rows > 1000 * height or columns > 1000 * width:
         raise op._size_error(image, f"size {size} is over 1000 times that of")
-    return geometry.resize(image, (0, 0, height, width), (size[0], size[1]), method, op._error)
+    return geometry.resize(image, (0, 0, height, width), (rows, columns), method, op._error)
 
 
 class _Resizing(Interpolating):
