@@ -103,7 +103,8 @@ class _Policy(ColorOperation):
             right, down, shear_x, shear_y = (0, 0, x, y) if name[0] == "S" else (x, y, 0, 0)
             matrix = affine_matrix(height, width, 0, right, down, 1, shear_x, shear_y)
         image, method = LazyImage(pixels), self.interpolation
-        return geometry.warp(image, [matrix], size, method, self.fill_value, self._error).array()
+        warped: Any = geometry.warp(image, [matrix], size, method, self.fill_value, self._error)
+        return warped.array()
 
     def _takes_block(self, shape: tuple[int, ...]) -> bool:
         """No warp may fail once other rows have their steps. Large images gain nothing."""

@@ -77,7 +77,7 @@ def cases(height, width):
     # On a few hundred pixels, Pillow's rule for equalizing, which torchvision has, is far from
     # OpenCV's.
     equalized = {**_EXACT, "torchvision": "close" if height * width > 1000 else "shape"}
-    # On one channel, albumentations ignores `method` and stretches the cumulative histogram.
+    # albumentations overwrites a grey input, so its output drifts from call to call.
     stretched = {"grey": {**_EXACT, "albumentations": "shape"}}
     contrast = Case(
         "AutoContrast",
