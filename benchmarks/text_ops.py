@@ -246,7 +246,7 @@ CASES = {
     "RegexReplace, back-reference": replacing(r"(\w)\1+", "$1"),
     "RegexReplace, literal": replacing(r"https?://\S+", "URL"),
     "RegexReplace, look-behind": replacing(r"(?<=\w\w)[.,]", ""),
-    "RegexReplace, by the regex package": replacing(r"(?=(\d))\w", "$1"),
+    "RegexReplace, by the regex package": replacing(r"(?=(\d))\w", "#$1"),
     "RegexTokenizer": Case(
         "text",
         op("RegexTokenizer", r"\s+|\p{P}", r"\p{P}"),
