@@ -1,6 +1,6 @@
 """Resize an image, or a window of it."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from sporeform.core import limits, rules
 from sporeform.core.operation import Kind, operation
@@ -20,23 +20,27 @@ from sporeform.vision.utils import Inter
 _POSITIVE = rules.Real(0, ends="(]")
 
 
+def _new_size(size: Size, height: int, width: int, pillow: bool) -> tuple[int, int]:
+    """Return (height, width), where one number is the length of the shorter side."""
+    if not isinstance(size, int):
+        return size[0], size[1]
+    if not pillow:
+        # MindSpore's float32 steps, which can lose a pixel; evaluation crops depend on them.
+        ratio = as_float32(height / width if width < height else width / height)
+        longer = int(as_float32(ratio * size))
+    elif min(height, width) == size:
+        longer = max(height, width)
+    else:
+        longer = int(size / (width / height) if width < height else size * (width / height))
+    return (longer, size) if width < height else (size, longer)
+
+
 def _resized(op: GeometricOperation, image: Picture, size: Size, method: Inter) -> Picture:
-    """Resize all of `image` to (height, width), or so that its shorter side is `size`."""
     height, width = image.height, image.width
-    if isinstance(size, int):
-        if not image.pillow:
-            # MindSpore's float32 steps, which can lose a pixel; evaluation crops depend on them.
-            ratio = as_float32(height / width if width < height else width / height)
-            longer = int(as_float32(ratio * size))
-        elif min(height, width) == size:
-            longer = max(height, width)
-        else:
-            longer = int(size / (width / height) if width < height else size * (width / height))
-        size = (longer, size) if width < height else (size, longer)
-    rows, columns = size
-    if rows > 1000 * height or columns > 1000 * width:
-        raise op._size_error(image, f"size {size} is over 1000 times that of")
-    return geometry.resize(image, (0, 0, height, width), (rows, columns), method, op._error)
+    new = _new_size(size, height, width, image.pillow)
+    if new[0] > 1000 * height or new[1] > 1000 * width:
+        raise op._size_error(image, f"size {new} is over 1000 times that of")
+    return geometry.resize(image, (0, 0, height, width), new, method, op._error)
 
 
 class _Resizing(Interpolating):
@@ -68,6 +72,14 @@ class Resize(_Resizing):
     _kind = Kind.DUAL
     _max_rank = None
     __call__ = call_on_pil
+
+    def _on_pil(self, image: Any) -> Any:
+        width, height = image.size
+        rows, columns = _new_size(self.size, height, width, True)
+        # Pillow would get a thumbnail anyway, and none this small can break a limit.
+        if height * width + rows * columns <= 1000 and image.mode in ("L", "RGB"):
+            return image.resize((columns, rows), int(self._method))
+        return super()._on_pil(image)
 
     def _apply(self, image: Picture) -> Picture:
         return _resized(self, image, self.size, self._method)
