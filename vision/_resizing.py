@@ -76,7 +76,7 @@ class Resize(_Resizing):
     def _on_pil(self, image: Any) -> Any:
         width, height = image.size
         rows, columns = _new_size(self.size, height, width, True)
-        # Pillow would get a thumbnail anyway, and none this small can break a limit.
+        # Pillow resizes a thumbnail sooner than it is wrapped, and none breaks a limit.
         if height * width + rows * columns <= 1000 and image.mode in ("L", "RGB"):
             return image.resize((columns, rows), int(self._method))
         return super()._on_pil(image)
