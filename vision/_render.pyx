@@ -7,7 +7,9 @@ from libc.string cimport memcpy, memset
 from sporeform.vision._bilinear cimport Resizer, resized_row, resizer_bytes, start_resizing
 from sporeform.vision._nearest cimport Picker, picked_row, picker_bytes, start_picking
 from sporeform.vision._plan cimport LINEAR, Frame, Plan
-from sporeform.vision._rows cimport Mirror, copy_row, mirror_row, repeat, start_mirroring, swap_rows
+from sporeform.vision._rows cimport (
+    Mirror, copy_long_row, copy_row, mirror_row, repeat, start_mirroring
+)
 from sporeform.vision._values cimport Converter, converter_bytes, emit, start_converting
 from sporeform.vision._vectors cimport prefetch
 
@@ -88,7 +90,7 @@ cdef void render_frame(
         resizes or padded or f.y.flipped or f.x.flipped
     )
     cdef Py_ssize_t left = plan.width - f.x.at - f.x.count if f.x.flipped else f.x.at
-    cdef Py_ssize_t visible = f.x.count * s.pixel_bytes, top = 0, rows, y, shown
+    cdef Py_ssize_t visible = f.x.count * s.pixel_bytes, top = 0, rows, y, shown, step
     cdef uint8_t* band
     cdef uint8_t* target
     cdef const uint8_t* row
@@ -99,8 +101,12 @@ cdef void render_frame(
     if as_stored and not emits:
         memcpy(out, src, plan.height * stride)
         return
-    if f.y.flipped and s.row_bytes >= 1024 and not (resizes or padded or emits or f.x.flipped):
-        swap_rows(src, stride, out, plan.height, s.row_bytes)
+    if s.row_bytes >= 256 and not (resizes or padded or emits or f.x.flipped):
+        # Even for a flip, the source is read forwards: that keeps more of it in flight.
+        out += (plan.height - 1) * s.row_bytes if f.y.flipped else 0
+        step = -s.row_bytes if f.y.flipped else s.row_bytes
+        for y in range(plan.height):
+            copy_long_row(src + y * stride, stride, out + y * step, step, s.row_bytes)
         return
     if not f.y.count:
         visible = 0

@@ -39,6 +39,21 @@ cdef inline void start_mirroring(Mirror* m, Py_ssize_t pixel_bytes) noexcept nog
         m.last_picks[(i - m.step) & 15] = (m.picks[i] + m.step) & 15
 
 
+cdef inline void copy_long_row(
+    const uint8_t* src, Py_ssize_t stride, uint8_t* out, Py_ssize_t out_stride, Py_ssize_t size
+) noexcept nogil:
+    """Copy a cache line or more with aligned stores, and ask for the rows that come next."""
+    cdef Py_ssize_t k, at = 64 - <size_t>out % 64
+    memcpy(out, src, 64)
+    while at + 64 < size:
+        prefetch(src + stride + at)
+        prefetch(out + out_stride + at)
+        for k in range(16 // LANES):
+            store(load(src + at + 4 * LANES * k), out + at + 4 * LANES * k)
+        at += 64
+    memcpy(out + size - 64, src + size - 64, 64)
+
+
 cdef inline void copy_row(const uint8_t* src, uint8_t* out, Py_ssize_t size) noexcept nogil:
     """For a thumbnail's row, two overlapping moves cost less than a call."""
     if 64 <= size <= 128:
@@ -85,18 +100,3 @@ cdef inline void mirror_row(
             for i in range(pixel):
                 out[done + i] = src[size - done - pixel + i]
         done += pixel
-
-
-cdef inline void swap_rows(
-    const uint8_t* src, Py_ssize_t stride, uint8_t* out, Py_ssize_t rows, Py_ssize_t size
-) noexcept nogil:
-    """Copy rows of a vector or more upside down. Two at a time keep more of memory in flight."""
-    cdef Py_ssize_t top, bottom, vector, at
-    for top in range((rows + 1) // 2):
-        bottom = rows - 1 - top
-        for vector in range((size + 4 * LANES - 1) // (4 * LANES)):
-            at = min(vector * 4 * LANES, size - 4 * LANES)
-            prefetch(src + (bottom - 1) * stride + at)
-            prefetch(out + (bottom - 1) * size + at)
-            store(load(src + bottom * stride + at), out + top * size + at)
-            store(load(src + top * stride + at), out + bottom * size + at)

@@ -124,3 +124,11 @@ def test_long_rows_get_their_margins(flips):
     expected[2:11, 5:405] = pixels
     padded = LazyImage(pixels).pad(5, 2, 7, 3, b"\1\2\3").flip(*flips)
     assert np.array_equal(padded.array(), expected[:: 1 - 2 * flips[1], :: 1 - 2 * flips[0]])
+
+
+@pytest.mark.parametrize("down", [False, True])
+def test_long_rows_are_cropped_and_flipped_at_any_alignment(down):
+    pixels = noise(np.random.default_rng(0), (5, 400))
+    for width in range(250, 390):
+        window = LazyImage(pixels).crop(1, 3, 3, width).flip(False, down)
+        assert_same(window.array(), pixels[1:4, 3 : 3 + width][:: 1 - 2 * down])
