@@ -8,6 +8,7 @@ from sporeform.core.deferred import Array
 from sporeform.core.operation import Block, TensorOperation, shortcut
 from sporeform.core.streams import Streams
 from sporeform.text import _calls
+from sporeform.text._splitters import Splitter
 from sporeform.text._strings import Strings
 
 #: A string that has a UTF-8 form, which one with a lone surrogate lacks.
@@ -53,6 +54,10 @@ class Tokenizer(StringOperation):
     _split: Callable[[Strings], Any]
 
     _apply = _calls.tokenize
+
+    def _cut_with(self, splitter: Splitter) -> None:
+        self._split = splitter.split
+        self._apply_to_str = None if self.with_offsets else splitter.split_str
 
     def _run_block(self, block: Block, rngs: Streams) -> Block | None:
         texts = self._accept(block)

@@ -138,7 +138,7 @@ class JiebaTokenizer(Tokenizer):
             self._dictionary = Dictionary(frequencies.sum(), frequencies.min(), nodes)
             self._dictionary.add(words, frequencies)
             self._add(self.user_words)
-        self._split = Segmenter(self._dictionary, model).split
+        self._cut_with(Segmenter(self._dictionary, model))
 
     def _add(self, words: dict[str, int]) -> None:
         if self._dictionary is not None:

@@ -12,6 +12,7 @@ from sporeform.text._strings cimport (
     Span,
     Strings,
     add_token,
+    convert,
     grow_spans,
     new_strings,
     read_char,
@@ -55,6 +56,13 @@ cdef class Splitter:
                 self.cut_all(texts, out, ends)
         out.shape = (out.count,)
         return out
+
+    def split_str(self, str text not None):
+        """Cut a str, or return None if it holds a surrogate."""
+        try:
+            return self.split(convert(text))
+        except TypeError:
+            return None
 
     cdef int cut_all(self, Strings texts, Strings out, int64_t* ends) except -1 nogil:
         cdef Buffer scratch = Buffer(NULL, 0, 0)

@@ -63,7 +63,7 @@ class WhitespaceTokenizer(Tokenizer):
     with_offsets: bool = False
 
     def _prepare(self) -> None:
-        self._split = RunSplitter(_unicode.classes(), SPACE, False).split
+        self._cut_with(RunSplitter(_unicode.classes(), SPACE, False))
 
 
 @operation
@@ -86,7 +86,7 @@ class UnicodeScriptTokenizer(Tokenizer):
 
     def _prepare(self) -> None:
         mask = SPACE | 1023 * SCRIPT
-        self._split = RunSplitter(_unicode.scripts(), mask, self.keep_whitespace).split
+        self._cut_with(RunSplitter(_unicode.scripts(), mask, self.keep_whitespace))
 
 
 def _word_splitter(op: "BasicTokenizer | BertTokenizer") -> Callable[[Strings], Strings]:

@@ -12,7 +12,13 @@ from sporeform.core import dtypes
 
 VOCAB = text.Vocab.from_list(WORDS)
 #: Ops that have a way of their own for a str.
-DIRECT = [text.CaseFold(), text.UnicodeCharTokenizer(), text.RegexReplace("z", "")]
+DIRECT = [
+    text.CaseFold(),
+    text.UnicodeCharTokenizer(),
+    text.WhitespaceTokenizer(),
+    text.RegexReplace("z", ""),
+    text.RegexReplace("[yz]", ""),
+]
 
 
 @settings(derandomize=True, deadline=None)
@@ -42,7 +48,7 @@ def test_a_str_gives_what_its_array_does(op, line):
     np.testing.assert_array_equal(op(line), op(np.array(line)), strict=True)
 
 
-@pytest.mark.parametrize("op", [*DIRECT, text.WhitespaceTokenizer()], ids=repr)
+@pytest.mark.parametrize("op", DIRECT, ids=repr)
 @pytest.mark.parametrize(
     ("value", "error"),
     [
