@@ -28,7 +28,7 @@ from sporeform.vision import _geometry as geometry
 from sporeform.vision._base import Fill, Size, pair
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision._numeric import divide_by_full_scale, standardize_as_is
-from sporeform.vision._pillow import flipped, from_pil, grey_of
+from sporeform.vision._pillow import from_pil, grey_of, mirrored
 from sporeform.vision._resizing import _resized
 
 if TYPE_CHECKING:
@@ -167,24 +167,24 @@ def random_resize_crop(
 
 def horizontal_flip(img: "Image") -> "Image":
     """Swap left and right."""
-    return flipped(_pil(img), True)
+    return mirrored(_pil(img), True)
 
 
 def vertical_flip(img: "Image") -> "Image":
     """Swap top and bottom."""
-    return flipped(_pil(img), False)
+    return mirrored(_pil(img), False)
 
 
 def random_horizontal_flip(img: "Image", prob: float) -> "Image":
     """Apply `RandomHorizontalFlip`."""
     drawn = eager_stream().draw(_op(vision.RandomHorizontalFlip, prob), _pil(img))
-    return flipped(img, True) if drawn else img
+    return mirrored(img, True) if drawn else img
 
 
 def random_vertical_flip(img: "Image", prob: float) -> "Image":
     """Apply `RandomVerticalFlip`."""
     drawn = eager_stream().draw(_op(vision.RandomVerticalFlip, prob), _pil(img))
-    return flipped(img, False) if drawn else img
+    return mirrored(img, False) if drawn else img
 
 
 def rotate(

@@ -1,19 +1,16 @@
 """Mirror images."""
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from sporeform.core import rules, seeding
 from sporeform.core.operation import Kind, operation
 from sporeform.core.streams import Stream
 from sporeform.vision._base import Picture, call_on_pil
 from sporeform.vision._geometric import GeometricOperation
+from sporeform.vision._pillow import mirrored
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-#: The numbers of Pillow's `Transpose` methods, which are quicker to pass than its members.
-LEFT_RIGHT: Any = 0
-TOP_BOTTOM: Any = 1
 
 
 class HorizontalFlip(GeometricOperation):
@@ -52,14 +49,15 @@ class _RandomFlip(GeometricOperation):
     _columns: ClassVar[int | None] = None
     _each_column = True
     _draws_in_bulk = True
-    _way: ClassVar[Any]
+    _horizontally: ClassVar[bool]
     __call__ = call_on_pil
 
     def _draw(self, image: Picture, rng: Stream) -> bool:
         return rng.chance(self.prob)
 
     def _on_pil(self, image: "Image") -> "Image":
-        return image.transpose(self._way) if seeding.eager_stream().draw(self, image) else image
+        drawn = seeding.eager_stream().draw(self, image)
+        return mirrored(image, self._horizontally) if drawn else image
 
 
 class RandomHorizontalFlip(_RandomFlip):
@@ -74,7 +72,7 @@ class RandomHorizontalFlip(_RandomFlip):
     """
 
     _max_rank = None
-    _way = LEFT_RIGHT
+    _horizontally = True
 
     def _apply(self, image: Picture, flipped: bool) -> Picture:
         return image.flip(flipped, False)
@@ -91,7 +89,7 @@ class RandomVerticalFlip(_RandomFlip):
         [[2], [1]]
     """
 
-    _way = TOP_BOTTOM
+    _horizontally = False
 
     def _apply(self, image: Picture, flipped: bool) -> Picture:
         return image.flip(False, flipped)

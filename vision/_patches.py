@@ -9,10 +9,10 @@ from sporeform.core.streams import Streams
 from sporeform.transforms._strides import copied
 from sporeform.vision import _geometry as geometry
 from sporeform.vision._base import SIZE, Size, call_on_pil, pair
-from sporeform.vision._flips import LEFT_RIGHT, TOP_BOTTOM
 from sporeform.vision._geometric import GeometricOperation
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision._pil_picture import PilPicture
+from sporeform.vision._pillow import mirrored
 from sporeform.vision.utils import SliceMode
 
 if TYPE_CHECKING:
@@ -87,8 +87,8 @@ class TenCrop(FiveCrop):
     use_vertical_flip: bool = False
 
     def _on_pil(self, image: "Image") -> tuple["Image", ...]:
-        way = TOP_BOTTOM if self.use_vertical_flip else LEFT_RIGHT
-        return FiveCrop._on_pil(self, image) + FiveCrop._on_pil(self, image.transpose(way))
+        other = mirrored(image, not self.use_vertical_flip)
+        return FiveCrop._on_pil(self, image) + FiveCrop._on_pil(self, other)
 
 
 @operation

@@ -10,7 +10,7 @@ from sporeform.vision import _antialias, _borders
 from sporeform.vision._base import UINT8, Fill
 from sporeform.vision._geometry import CONSTANT, Box, Complain, Margins, Matrix, fill_pixel
 from sporeform.vision._lazy import LazyImage
-from sporeform.vision._pillow import flipped, from_pil, pillow_version, to_pil
+from sporeform.vision._pillow import from_pil, mirrored, pillow_version, to_pil
 from sporeform.vision.utils import Border, Inter
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 #: `Inter`'s first four members have the numbers of Pillow's filters. These three are smooth.
 _RADII = {Inter.LINEAR: 1, Inter.CUBIC: 2, Inter.ANTIALIAS: 3}
 #: Pillow resizes fewer pixels than this, in and out, sooner than they are converted and back.
-_WORTH_CONVERTING = 500
+_WORTH_CONVERTING = 1000
 
 
 def _height_first(height: int, width: int, new_height: int, new_width: int) -> bool:
@@ -92,9 +92,9 @@ class PilPicture(Deferred):
         if isinstance(self._image, LazyImage):
             return self._become(self._image.flip(horizontally, vertically))
         if horizontally:
-            self._image = flipped(self._image, True)
+            self._image = mirrored(self._image, True)
         if vertically:
-            self._image = flipped(self._image, False)
+            self._image = mirrored(self._image, False)
         return self
 
     def pad(self, margins: Margins, fill: Fill, mode: Border) -> "PilPicture":

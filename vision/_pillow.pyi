@@ -17,8 +17,11 @@ def to_pil(array: Array, alpha_of: Image | None = None) -> Image:
 def grey_of(image: Image, channels: int) -> Image:
     """Return ``image.convert("L")``; for three channels, converted on to RGB."""
 
-def flipped(image: Image, horizontally: bool) -> Image:
+def mirrored(image: Image, horizontally: bool) -> Image:
     """Return the image with left and right swapped, or else top and bottom."""
 
 def pillow_version() -> int:
     """Return 1202 for Pillow 12.2."""
+
+def loaded(image: Image) -> Image:
+    """Decode an image that was only opened, which may change its size, and return it."""

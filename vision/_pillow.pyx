@@ -20,6 +20,7 @@ cnp.import_array()
 
 cdef dict CHANNELS = {"L": 1, "RGB": 3, "RGBA": 4}
 cdef int known_version = 0
+cdef object Image = None
 
 
 cdef enum:
@@ -47,6 +48,15 @@ cpdef int pillow_version() except -1:
     return known_version
 
 
+cpdef loaded(image):
+    global Image
+    if Image is None:
+        Image = libs.Image.Image
+    if type(image) is not Image:
+        image.load()
+    return image
+
+
 cdef object borrow(image, Py_ssize_t size, uint8_t** memory):
     """Point `memory` at a loaded image's `size` bytes. Return what keeps them alive, or None."""
     # Version 12 does not notice when an alignment, which users can set, has moved the rows apart.
@@ -67,8 +77,7 @@ cdef object borrow(image, Py_ssize_t size, uint8_t** memory):
 
 
 cdef object borrow_given(image, Py_ssize_t size, uint8_t** memory):
-    """Likewise for a user's image. Version 12 crashes on one that wraps foreign memory."""
-    image.load()
+    """Likewise for a user's loaded image. Version 12 crashes on one that wraps foreign memory."""
     if pillow_version() < 1300 and (image.readonly or image.mode != "RGB"):
         return None
     return borrow(image, size, memory)
@@ -106,12 +115,12 @@ cdef cnp.ndarray read(image, int channels):
 
 
 def from_pil(image):
-    channels = CHANNELS.get(image.mode)
+    channels = CHANNELS.get(loaded(image).mode)
     return np.array(image) if channels is None else read(image, channels)
 
 
 def colours_of(image):
-    return read(image if image.mode in ("RGB", "RGBA") else image.convert("RGB"), 3)
+    return read(image if loaded(image).mode in ("RGB", "RGBA") else image.convert("RGB"), 3)
 
 
 def to_pil(cnp.ndarray array not None, alpha_of=None):
@@ -127,7 +136,7 @@ def to_pil(cnp.ndarray array not None, alpha_of=None):
     mode = "L" if is_grey else "RGB" if alpha_of is None else "RGBA"
     image = libs.Image.new(mode, (array.shape[1], array.shape[0]), None)
     loan = borrow(image, size, &memory)
-    alpha_loan = None if alpha_of is None else borrow_given(alpha_of, size, &rgba)
+    alpha_loan = None if alpha_of is None else borrow_given(loaded(alpha_of), size, &rgba)
     cdef cnp.ndarray spare = np.empty(size, np.uint8) if loan is None else None
     memory = <uint8_t*>spare.data if loan is None else memory
     cdef Released released = release_for(size)
@@ -145,7 +154,7 @@ def to_pil(cnp.ndarray array not None, alpha_of=None):
 
 def grey_of(image, int channels):
     cdef Py_ssize_t width, height
-    width, height = image.size
+    width, height = loaded(image).size
     cdef Py_ssize_t pixels = width * height, stored = 1 if channels == 1 else 4
     cdef uint8_t* src
     cdef uint8_t* out
@@ -162,14 +171,16 @@ def grey_of(image, int channels):
     return grey if channels == 1 else grey.convert("RGB")
 
 
-def flipped(image, bint horizontally):
+def mirrored(image, bint horizontally):
+    if not horizontally:
+        return image.transpose(FLIP_TOP_BOTTOM)
     cdef Py_ssize_t width, height
-    width, height = image.size
+    width, height = loaded(image).size
     cdef Py_ssize_t stored, pixels = width * height
     cdef uint8_t* src
     cdef uint8_t* out
     cdef Released released
-    if horizontally and pixels >= WORTH_BORROWING and (mode := image.mode) in CHANNELS:
+    if pixels >= WORTH_BORROWING and (mode := image.mode) in CHANNELS:
         result, stored = libs.Image.new(mode, image.size, None), 1 if mode == "L" else 4
         loans = borrow_given(image, stored * pixels, &src), borrow(result, stored * pixels, &out)
         if None not in loans:
@@ -178,4 +189,4 @@ def flipped(image, bint horizontally):
             reacquire(released)
             result.info = image.info.copy()
             return result
-    return image.transpose(FLIP_LEFT_RIGHT if horizontally else FLIP_TOP_BOTTOM)
+    return image.transpose(FLIP_LEFT_RIGHT)

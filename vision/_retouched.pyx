@@ -15,7 +15,7 @@ from sporeform.vision._steps cimport (
 import numpy as np
 
 from sporeform.core.deferred import Deferred
-from sporeform.vision._pillow import from_pil, to_pil
+from sporeform.vision._pillow import from_pil, loaded, to_pil
 
 from sporeform.transforms._strides import dense
 
@@ -56,7 +56,7 @@ cdef class Retouching:
             self.owns_source = owns_source or self.source is not source
             is_image = cnp.PyArray_TYPE(self.source) == cnp.NPY_UINT8
         else:
-            (width, height), mode = source.size, source.mode
+            (width, height), mode = loaded(source).size, source.mode
             self.picture, shape = source, (height, width) if mode == "L" else (height, width, 3)
             is_image = mode in ("L", "RGB") and not is_block
         cdef Py_ssize_t axis, rank = len(shape) - is_block

@@ -1,5 +1,7 @@
 """The copies to and from PIL images, however Pillow stores them."""
 
+import io
+
 import pytest
 from color_cases import photo
 from numpy.testing import assert_array_equal
@@ -52,6 +54,15 @@ def test_flips_equal_pillows(size, mode, storage):
     image.info["dpi"] = (72, 72)
     assert vision.RandomHorizontalFlip(1)(image) == ImageOps.mirror(image)
     assert vision.RandomVerticalFlip(1)(image) == ImageOps.flip(image)
+
+
+@pytest.mark.parametrize(
+    "op", [vision.Invert(), vision.Grayscale(), vision.RandomHorizontalFlip(1)]
+)
+def test_a_file_that_was_only_opened_is_decoded_first(op):
+    """Some versions of Pillow turn a TIFF file upright only then."""
+    Image.fromarray(photo(50, 70)).save(file := io.BytesIO(), "TIFF", tiffinfo={0x0112: 6})
+    assert op(Image.open(file)).tobytes() == op(Image.open(file).copy()).tobytes()
 
 
 def test_an_image_in_several_blocks_is_read_in_bands():
