@@ -98,12 +98,12 @@ class OnColumn(Container):
         if index >= len(values):
             known = list(range(len(values)))
             raise RuntimeError(f"Pipeline: no array has index {index}; the indices are {known}")
-        out = self.op._run(values[index : index + 1], rng)
+        out = self.op._run((values[index],), rng)
         if len(out) != 1:
             raise RuntimeError(
                 f"Pipeline: a step must give 1 array, {self.op._name} gave {len(out)}"
             )
-        return values[:index] + out + values[index + 1 :]
+        return out if len(values) == 1 else values[:index] + out + values[index + 1 :]
 
 
 def writable(value: Any) -> Any:

@@ -177,15 +177,13 @@ class TensorOperation:
     def _own(self, out: Any, inputs: Values) -> Any:
         if type(out) is not np.ndarray:
             return resolved(out)
-        if getattr(self, "inplace", False):
-            return out
         for given in inputs:
             if out is given or (
                 out.base is not None
                 and (type(given) is np.ndarray or libs.is_torch(given))
                 and _overlap(out, given)
             ):
-                return out.copy()
+                return out if getattr(self, "inplace", False) else out.copy()
         return out
 
     def _as_array(self, value: Any) -> Array:
@@ -239,6 +237,10 @@ class PyTensorOperation(TensorOperation):
     def _accept(self, value: Any) -> Any:
         return value if isinstance(value, self._extends) else resolved(value)
 
+
+# glibc hands freed memory back to the system, for the next call to fault in again, until it has
+# once seen a larger block freed. A call that holds two images would take ten times as long.
+np.empty(2**24, np.uint8)
 
 _UNUSED = Stream(0)
 _overlap = np.may_share_memory

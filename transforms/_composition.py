@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
-from sporeform.core import libs, rules
+from sporeform.core import libs, rules, seeding
 from sporeform.core.chain import (
     TRANSFORMS,
     Chain,
@@ -18,10 +18,11 @@ from sporeform.core.chain import (
     flatten,
     takes_pil,
 )
-from sporeform.core.operation import Kind, Values, operation
+from sporeform.core.operation import Kind, Values, operation, shortcut
 from sporeform.core.streams import Stream
 
 _Marked = TypeVar("_Marked", bound=Transform)
+_USUAL = frozenset({np.ndarray, str, bytes})
 _PLAIN_DATA = (list, int, float, np.generic)
 
 
@@ -77,6 +78,7 @@ class Compose(_Composite):
         self._first = ops[0] if ops else Container()
         self._gives_tuple = takes_pil(self)
         self._converts = not self._gives_tuple and any(type(op) is Function for op in ops)
+        self._is_plain = type(self) is Compose and not (self._converts or self._gives_tuple)
 
     # The chains wait for a direct call: in `map`, a Pipeline among the members learns its names.
     @functools.cached_property
@@ -106,6 +108,14 @@ class Compose(_Composite):
         if len(outputs) == 1 and (self._gives_tuple or any(map(libs.is_pil, inputs))):
             return (result,)
         return result
+
+    @shortcut
+    def __call__(self, *inputs: Any) -> Any:
+        """With only ops, and no PIL images, there is nothing to convert or to wrap."""
+        if not self._is_plain or len(inputs) != 1 or type(inputs[0]) not in _USUAL:
+            return super().__call__(*inputs)
+        outputs = self._chain.run((self._first._from_user(inputs[0]),), seeding.eager_stream())
+        return Container._to_user(self, outputs, inputs)
 
     @staticmethod
     def decompose(operations: Iterable[Transform]) -> list[Transform]:
