@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from sporeform.core import libs, rules
+from sporeform.core import libs, rules, seeding
 from sporeform.core.deferred import Array, resolved
-from sporeform.core.operation import PyTensorOperation, operation
+from sporeform.core.operation import PyTensorOperation, operation, shortcut
 from sporeform.core.streams import Stream
 from sporeform.transforms._strides import copied, dense
 from sporeform.vision._base import UINT8, ImageTensorOperation, call_on_pil
@@ -75,8 +75,11 @@ class Grayscale(_OnPil):
     def _apply(self, image: "Image") -> "Image":
         return grey_of(image, self.num_output_channels)
 
-    _on_pil = _apply
-    __call__ = call_on_pil
+    @shortcut
+    def __call__(self, *inputs: Any) -> Any:
+        if len(inputs) == 1 and libs.is_pil(inputs[0]):
+            return grey_of(inputs[0], self.num_output_channels)
+        return super().__call__(*inputs)
 
 
 @operation
@@ -99,6 +102,11 @@ class RandomGrayscale(_OnPil):
 
     def _apply(self, image: "Image", applied: bool) -> "Image":
         return grey_of(image, 1 if image.mode == "L" else 3) if applied else image
+
+    def _on_pil(self, image: "Image") -> "Image":
+        return self._apply(image, seeding.eager_stream().draw(self, image))
+
+    __call__ = call_on_pil
 
 
 class OnArrays(PyTensorOperation):
