@@ -71,10 +71,10 @@ class Table:
 
 TINY, LARGE, WIDE, TEXT = "5 floats", "200 KB images", "40 columns", "non-Latin text"
 TABLES = {
-    TINY: Table(4000, lambda n, rng: {"x": rng.random((n, 5), np.float32)}),
+    TINY: Table(3000, lambda n, rng: {"x": rng.random((n, 5), np.float32)}),
     LARGE: Table(768, lambda n, rng: {"x": rng.integers(0, 256, (n, 231, 289, 3), np.uint8)}),
-    WIDE: Table(600, lambda n, rng: {f"x{i or ''}": rng.random((n, 1), "f") for i in range(39)}),
-    TEXT: Table(4000, lambda n, rng: {"x": sentences(n, rng)}),
+    WIDE: Table(400, lambda n, rng: {f"x{i or ''}": rng.random((n, 1), "f") for i in range(39)}),
+    TEXT: Table(3000, lambda n, rng: {"x": sentences(n, rng)}),
 }
 #: The batch size that goes with each.
 BATCHES = {TINY: 48, LARGE: 16, WIDE: 100, TEXT: 64}
