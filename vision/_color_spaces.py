@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from sporeform.core import libs, rules, seeding
+from sporeform.core import libs, rules
 from sporeform.core.deferred import Array, resolved
 from sporeform.core.operation import PyTensorOperation, operation, shortcut
 from sporeform.core.streams import Stream
 from sporeform.transforms._strides import copied, dense
-from sporeform.vision._base import UINT8, ImageTensorOperation, call_on_pil
+from sporeform.vision._base import UINT8, ImageTensorOperation
 from sporeform.vision._channels import to_grey
 from sporeform.vision._float_colors import convert_hsv
 from sporeform.vision._pillow import grey_of
@@ -102,11 +102,6 @@ class RandomGrayscale(_OnPil):
 
     def _apply(self, image: "Image", applied: bool) -> "Image":
         return grey_of(image, 1 if image.mode == "L" else 3) if applied else image
-
-    def _on_pil(self, image: "Image") -> "Image":
-        return self._apply(image, seeding.eager_stream().draw(self, image))
-
-    __call__ = call_on_pil
 
 
 class OnArrays(PyTensorOperation):
