@@ -6,15 +6,13 @@ from cpython.ref cimport PyObject
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
+from sporeform.core._gil cimport Released, reacquire, release_for
 from sporeform.vision._plan cimport LINEAR, Axis, inside, locate, needed
 from sporeform.vision._render cimport render_frame, scratch_bytes, start_rendering
 
 from sporeform.transforms._strides import copied
 
 cnp.import_array()
-
-cdef enum:
-    WORTH_RELEASING = 16384  # below this many output bytes, giving up the GIL costs more
 
 
 cdef class Decoder:
@@ -159,11 +157,9 @@ cdef render_stack(
     cdef unsigned char* scratch = <unsigned char*>PyMem_Malloc(scratch_bytes(plan))
     if not scratch:
         raise MemoryError
-    if size < WORTH_RELEASING:
-        render_frames(plan, frames, differ, stack, target, size // count, scratch)
-    else:
-        with nogil:
-            render_frames(plan, frames, differ, stack, target, size // count, scratch)
+    cdef Released released = release_for(size)
+    render_frames(plan, frames, differ, stack, target, size // count, scratch)
+    reacquire(released)
     PyMem_Free(scratch)
 
 

@@ -33,9 +33,9 @@ cdef extern from "numpy/arrayobject.h":
 cdef enum:
     WORTH_REUSING = 65536
     ALIGNMENT = 64
-    # Up to `FEW_KEPT` idle blocks stay whatever their size, and more while they fit `KEPT_BYTES`.
-    FEW_KEPT = 8
     MOST_KEPT = 256
+    # Idle blocks may hold this many times the largest of them, or else `KEPT_BYTES`.
+    LARGEST_KEPT = 8
     KEPT_BYTES = 67108864
 
 
@@ -100,9 +100,11 @@ cdef void* allocate(void* context, size_t size) noexcept nogil:
         for i in reversed(range(pool.count)):
             if pool.capacities[i] // 3 <= size <= pool.capacities[i]:
                 return take(pool, i)
-        # A new block displaces an idle one, so there are never more than were once in use.
-        if pool.count:
-            release(take(pool, 0))
+        # One that is a little too small has been outgrown. Much smaller ones serve other arrays.
+        for i in range(pool.count):
+            if size // 2 <= pool.capacities[i] < size:
+                release(take(pool, i))
+                break
         # Room to spare lets arrays of similar sizes share it. Untouched pages cost nothing.
         size += size // 4
     return placed(numpys.malloc(numpys.ctx, size + margin(size)), size)
@@ -131,10 +133,16 @@ cdef void give_back(void* context, void* data, size_t unused) noexcept nogil:
     if capacity < WORTH_REUSING or not pool.is_open:
         release(data)
         return
-    while pool.count == MOST_KEPT or (
-        pool.count >= FEW_KEPT and pool.idle_bytes + capacity > KEPT_BYTES
-    ):
-        release(take(pool, 0))
+    cdef size_t largest = capacity
+    cdef int i, smallest = 0
+    if pool.count == MOST_KEPT or pool.idle_bytes + capacity > KEPT_BYTES:
+        for i in range(pool.count):
+            largest = max(largest, pool.capacities[i])
+            smallest = i if pool.capacities[i] < pool.capacities[smallest] else smallest
+        if pool.count == MOST_KEPT:
+            release(take(pool, smallest))
+        while pool.idle_bytes + capacity > max(LARGEST_KEPT * largest, <size_t>KEPT_BYTES):
+            release(take(pool, 0))
     pool.idle[pool.count], pool.capacities[pool.count] = data, capacity
     pool.count += 1
     pool.idle_bytes += capacity

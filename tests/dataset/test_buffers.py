@@ -73,3 +73,11 @@ def test_rows_that_the_user_holds_are_never_overwritten():
     rows = data.create_tuple_iterator(num_epochs=1, output_numpy=True)
     held = [row[1:] for number, (row,) in enumerate(rows) if number % 7 == 0]
     assert [set(row[::1000].tolist()) for row in held] == [{i} for i in range(0, 200, 7)]
+
+
+def test_many_small_arrays_do_not_displace_a_batch():
+    buffers, shape = Buffers(), (1 << 26,)
+    buffers.empty(shape, BYTE)[-1] = 7
+    assert len([buffers.empty(LARGE, BYTE) for _ in range(400)]) == 400
+    # Fresh memory of this size would come zeroed.
+    assert buffers.empty(shape, BYTE)[-1] == 7
