@@ -20,6 +20,8 @@ from sporeform.transforms._strides import dense
 cnp.import_array()
 
 cdef object UINT8 = np.dtype(np.uint8), FLOAT32 = np.dtype(np.float32)
+# A block of rows this large would only flush the cache, and with it Python's code and data.
+cdef Py_ssize_t STREAMED_BYTES = 12 << 20
 cdef dict SAMPLINGS = {"linear": LINEAR, "nearest": NEAREST, "central": CENTRAL}
 
 
@@ -363,6 +365,7 @@ cdef class Recipe:
         )
 
     cdef render(self, cnp.ndarray out):
+        self.plan.streams = self.is_block and cnp.PyArray_NBYTES(out) >= STREAMED_BYTES
         if self.needs_window():
             render_each(&self.plan, self.frame(0), [self.source], out)
         elif type(self.source) is list:

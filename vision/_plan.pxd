@@ -47,6 +47,7 @@ cdef struct Plan:
     bint to_float  # whether `arithmetic` applies; the source is then uint8 or float32
     Arithmetic arithmetic
     bint planar
+    bint streams  # whether the output is so large that it had better not pass through the cache
 
 
 cdef inline Py_ssize_t locate(const Axis* axis, Py_ssize_t i, float* fraction) noexcept nogil:

@@ -11,7 +11,7 @@ from sporeform.vision._rows cimport (
     Mirror, copy_long_row, copy_row, mirror_row, repeat, start_mirroring
 )
 from sporeform.vision._values cimport Converter, converter_bytes, emit, start_converting
-from sporeform.vision._vectors cimport prefetch
+from sporeform.vision._vectors cimport end_streams, prefetch
 
 
 cdef enum:
@@ -156,3 +156,5 @@ cdef void render_frame(
                 row = src + top * stride
             emit(plan, &s.converter, row, out, top * plan.width, rows * plan.width)
         top += rows
+    if plan.streams:
+        end_streams()

@@ -12,7 +12,7 @@ cdef struct Converter:
     # The two parts of 1 / std. Their products stand in for the division if `multiplies`.
     float* highs
     float* lows
-    bint multiplies
+    bint multiplies, streams
     uint8_t* planes  # room for a band, and a vector more
 
 

@@ -12,7 +12,7 @@ from sporeform.vision._plan cimport DIVIDE, MULTIPLY_ADD, UNSCALED
 from sporeform.vision._rows cimport repeat
 from sporeform.vision._vectors cimport (
     LANES, SHUFFLES, WINDOW, WINDOWS, as_floats, as_ints, every, floats, fma, ints, load,
-    load_windows, pick, store, to_floats, widen
+    load_windows, pick, store, stream, to_floats, widen
 )
 
 from sporeform.transforms._strides import dense
@@ -139,7 +139,7 @@ cdef inline floats entries(const float* table, Py_ssize_t vector, bint alike) no
 
 cdef inline void multiply(
     const Converter* c, Py_ssize_t entry, bint alike, const uint8_t* src, float* out,
-    Py_ssize_t count
+    Py_ssize_t count, bint streams
 ) noexcept nogil:
     """Do as `compute` on a group or more, without dividing. The last overlaps the one before."""
     cdef Arithmetic a = c.arithmetic
@@ -158,15 +158,24 @@ cdef inline void multiply(
             v = to_floats(widen(src + at + k * LANES))
             v = v if a.scaling == UNSCALED else fma(v, factor, shift)
             v = fma(v - means[k], highs[k], (v - means[k]) * lows[k]) if a.mean else v
-            store(as_ints(v), out + at + k * LANES)
+            if streams:
+                stream(as_ints(v), out + at + k * LANES)
+            else:
+                store(as_ints(v), out + at + k * LANES)
 
 
 cdef void convert_alike(
     const Converter* c, Py_ssize_t channel, const uint8_t* src, float* out, Py_ssize_t count
 ) noexcept nogil:
     """Apply one channel's arithmetic to uint8 or float32 values."""
-    if SHUFFLES and c.multiplies and count >= GROUP:
-        multiply(c, channel, True, src, out, count)
+    # Only whole cache lines are streamed.
+    cdef Py_ssize_t first = -<size_t>out % 64 // 4, end = count - (count - first) % 16
+    if SHUFFLES and c.streams and end - first >= GROUP:
+        compute(c, channel, True, src, out, first)
+        multiply(c, channel, True, src + first, out + first, end - first, True)
+        compute(c, channel, True, src + end, out + end, count - end)
+    elif SHUFFLES and c.multiplies and count >= GROUP:
+        multiply(c, channel, True, src, out, count, False)
     elif c.item_bytes == 1:
         compute(c, channel, True, src, out, count)
     else:
@@ -179,7 +188,7 @@ cdef void convert_pixels(
     """Apply the arithmetic to `count` values of interleaved channels."""
     cdef Py_ssize_t done = 0
     if SHUFFLES and c.multiplies and count >= GROUP:
-        multiply(c, 0, False, src, out, count)
+        multiply(c, 0, False, src, out, count, False)
         return
     while done < count:
         if c.item_bytes == 1:
@@ -221,7 +230,7 @@ cdef void start_converting(
     cdef float* tables = <float*>memory
     c[0] = Converter(
         a, plan.item_bytes, tile, tables, tables + tile, tables + 2 * tile, tables + 3 * tile,
-        False, memory + (16 * tile + 63) // 64 * 64
+        False, False, memory + (16 * tile + 63) // 64 * 64
     )
     for i in range(plan.channels):
         c.means[i], c.stds[i] = a.mean[i] if a.mean else 0, a.std[i] if a.mean else 1
@@ -232,6 +241,7 @@ cdef void start_converting(
             plan.height * plan.width >= WORTH_CHECKING and (plan.planar or plan.channels <= 4)
             and can_multiply(c, plan.channels)
         )
+    c.streams = c.multiplies and plan.streams
     for i in range(4 if c.multiplies else 2):
         repeat(<uint8_t*>(tables + i * tile), 4 * plan.channels, 4 * tile)
 

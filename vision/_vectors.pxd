@@ -17,11 +17,13 @@ cdef extern from *:
     #define SF_LANES 16
     #define SF_WINDOW 64
     #define SF_X86(name) _mm512_##name
+    #define SF_STREAM _mm512_stream_si512
     #define SF_M(...) ((__m512i)(__VA_ARGS__))
     #elif defined(__AVX2__)
     #define SF_LANES 8
     #define SF_WINDOW 16
     #define SF_X86(name) _mm256_##name
+    #define SF_STREAM _mm256_stream_si256
     #define SF_M(...) ((__m256i)(__VA_ARGS__))
     #else
     #define SF_LANES 4
@@ -45,6 +47,13 @@ cdef extern from *:
 
     #define sf_load(from) (*(const sf_ints *)(from))
     #define sf_store(v, to) (*(sf_ints *)(to) = (v))
+    #ifdef __AVX2__
+    #define sf_stream(v, to) SF_STREAM(SF_AT(to), SF_M(v))
+    #define sf_end_streams() _mm_sfence()
+    #else
+    #define sf_stream sf_store
+    #define sf_end_streams() ((void)0)
+    #endif
     #define sf_splat(value) ((sf_ints){0} + (int32_t)(value))
     #define sf_every(value) ((float)(value) - (sf_floats){0})
     #define sf_as_floats(v) ((sf_floats)(v))
@@ -194,6 +203,9 @@ cdef extern from *:
 
     ints load "sf_load"(const void* source) noexcept nogil
     void store "sf_store"(ints v, void* to) noexcept nogil
+    # Store past the cache, at a multiple of the vector's size. Other threads need `end_streams`.
+    void stream "sf_stream"(ints v, void* to) noexcept nogil
+    void end_streams "sf_end_streams"() noexcept nogil
     void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
     ints splat "sf_splat"(int value) noexcept nogil
     floats every "sf_every"(float value) noexcept nogil

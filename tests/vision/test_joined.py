@@ -97,3 +97,13 @@ def test_a_damaged_file_among_many_is_named_and_the_rows_before_it_come(name, ba
         for _ in data.batch(batch) if batch else data:
             given += 1
     assert given == 151 // (batch or 1)
+
+
+@pytest.mark.parametrize("ops", [FINISH, [vision.ToTensor()], [vision.Rescale(0.3, -2)]])
+@pytest.mark.parametrize("side", [224, 227])
+def test_a_block_that_is_written_past_the_cache_equals_its_rows(ops, side):
+    images = np.random.default_rng(0).integers(0, 256, (24, side, side, 3), np.uint8)
+    columns = [images]
+    Chain(ops).run_blocks(columns, Streams(np.arange(24, dtype=np.uint64)))
+    expected = np.stack(list(map(transforms.Compose(ops), images)))
+    np.testing.assert_array_equal(columns[0].array(), expected, strict=True)
