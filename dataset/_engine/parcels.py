@@ -5,7 +5,6 @@ Large arrays cross in anonymous shared memory. It has no name, so nothing can be
 
 import mmap
 import pickle
-import weakref
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,6 @@ from sporeform.dataset._engine.rows import Column
 _SHARED_BYTES = 64 << 20
 _MIN_SHARED_BYTES = 16 << 10
 _ALIGNMENT = 64
-#: How many trays may be lent out, as the memory of rows that have arrived.
-_LOANS = 4
 
 
 def _address(data: Any) -> int:
@@ -28,8 +25,8 @@ def _address(data: Any) -> int:
 class _Packer:
     """Fills a tray from its start."""
 
-    def __init__(self, tray: mmap.mmap) -> None:
-        self.memory, self.used = np.frombuffer(tray, np.uint8), 0
+    def __init__(self, memory: Array) -> None:
+        self.memory, self.used = memory, 0
         #: Where each array lies that the pickle leaves out.
         self.spans: list[slice] = []
 
@@ -62,54 +59,20 @@ class _Packer:
         return False
 
 
-class Trays:
-    """Pieces of shared memory, each for one request and then its reply. Make them before forking.
+class Tray:
+    """Shared memory for one request and then its reply. Make it before forking."""
 
-    Args:
-        count: How many requests may be under way at once.
-    """
+    def __init__(self) -> None:
+        self._memory = np.frombuffer(mmap.mmap(-1, _SHARED_BYTES), np.uint8)
 
-    def __init__(self, count: int) -> None:
-        self._trays = [mmap.mmap(-1, _SHARED_BYTES) for _ in range(count + _LOANS)]
-        #: The numbers of those not in use. The last is taken first, so that few get touched.
-        self.free = list(range(len(self._trays)))
-        self._loans = [None] * _LOANS
-
-    def pack(self, tray: int, columns: list[Column], rest: object, stack: bool = False) -> bytes:
+    def pack(self, columns: list[Column], rest: object, stack: bool = False) -> bytes:
         """Return the message for `unpack`, which leaves the large arrays on the tray."""
-        packer = _Packer(self._trays[tray])
+        packer = _Packer(self._memory)
         content = list(map(packer.stacked, columns)) if stack else columns, rest
         body = pickle.dumps(content, 5, buffer_callback=packer.stays_in_pickle)
-        return pickle.dumps((tray, packer.spans, body))
+        return pickle.dumps((packer.spans, body))
 
-    def unpack(self, message: bytes) -> tuple[int, list[Column], Any]:
-        """Return a request's tray, its columns and the rest, all copied off the tray."""
-        tray, spans, body = pickle.loads(message)
-        memory = np.frombuffer(self._trays[tray], np.uint8)
-        return tray, *pickle.loads(body, buffers=[memory[span].copy() for span in spans])
-
-    def collect(self, message: bytes) -> tuple[list[Column], Any]:
-        """Unpack a reply. If a tray can be spared, the arrays keep this one until they are gone."""
-        tray, spans, body = pickle.loads(message)
-        if not (spans and self._borrow()):
-            try:
-                return self.unpack(message)[1:]
-            finally:
-                self.free.append(tray)
-        memory = np.frombuffer(self._trays[tray], np.uint8)
-        weakref.finalize(memory, _give_back, self.free, self._loans, tray).atexit = False
-        # NumPy would make the mmap itself the base of a view, but not through a memoryview.
-        return pickle.loads(body, buffers=[memory.data[span] for span in spans])
-
-    def _borrow(self) -> bool:
-        try:
-            self._loans.pop()
-        except IndexError:
-            return False
-        return True
-
-
-def _give_back(free: list[int], loans: list[None], tray: int) -> None:
-    """This runs in a finaliser, so it takes no lock."""
-    free.append(tray)
-    loans.append(None)
+    def unpack(self, message: bytes) -> tuple[list[Column], Any]:
+        """Return the columns and the rest, as copies: any later fork would share the tray."""
+        spans, body = pickle.loads(message)
+        return pickle.loads(body, buffers=[self._memory[span].copy() for span in spans])

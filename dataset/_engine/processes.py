@@ -20,7 +20,7 @@ from sporeform.core import forking
 from sporeform.core.chain import describe_failure
 from sporeform.dataset._engine import global_random
 from sporeform.dataset._engine.buffers import Buffers
-from sporeform.dataset._engine.parcels import Trays
+from sporeform.dataset._engine.parcels import Tray
 from sporeform.dataset._engine.rows import Rows, undeferred
 from sporeform.dataset._engine.runs import Keys, Step, WorkerError
 
@@ -43,15 +43,15 @@ def _follow(parent: int) -> NoReturn:
     os._exit(1)
 
 
-def _answer(step: Step, end: _End, trays: Trays) -> None:
-    tray, columns, (size, keys) = trays.unpack(end.recv_bytes())
+def _answer(step: Step, end: _End, tray: Tray) -> None:
+    columns, (size, keys) = tray.unpack(end.recv_bytes())
     done = undeferred(step(Rows(columns, size), keys))
     _flush()
     text = describe_failure(done.failure) if done.failure else None
-    end.send_bytes(trays.pack(tray, done.columns, (done.size, text), stack=True))
+    end.send_bytes(tray.pack(done.columns, (done.size, text), stack=True))
 
 
-def _serve(step: Step, ends: list[_End], trays: Trays, parent: int) -> NoReturn:
+def _serve(step: Step, trays: dict[_End, Tray], parent: int) -> NoReturn:
     """Answer requests until the parent goes. None of its exit handlers or finalisers may run."""
     status = 1
     try:
@@ -60,14 +60,14 @@ def _serve(step: Step, ends: list[_End], trays: Trays, parent: int) -> NoReturn:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         global_random.in_worker = True
-        for other in set(_ends) - set(ends):
+        for other in set(_ends) - set(trays):
             other.close()
         buffers = Buffers()
         buffers.serve_this_thread()
         threading.Thread(target=_follow, args=[parent], daemon=True).start()
         while True:
-            for end in wait(ends):
-                _answer(step, end, trays)  # type: ignore[arg-type]
+            for end in wait(trays):
+                _answer(step, end, trays[end])  # type: ignore[arg-type, index]
     except (EOFError, ConnectionError):
         pass
     except SystemExit as leaving:
@@ -83,15 +83,14 @@ class _Worker:
     """A process with two lines, so that its next task is there when it finishes one."""
 
     def __init__(self, step: Step) -> None:
-        self.idle: list[_End] = []
-        self._trays = Trays(2)
+        self.idle: list[tuple[_End, Tray]] = []
         self._fate: str | None = None
         self._lock = threading.RLock()
-        theirs = []
+        theirs = {}
         for _ in range(2):
             near, far = Pipe()
-            self.idle.append(near)
-            theirs.append(far)
+            theirs[far] = Tray()
+            self.idle.append((near, theirs[far]))
             _ends.update((near, far))
         self._parent = os.getpid()
         _flush()
@@ -103,7 +102,7 @@ class _Worker:
                 warnings.simplefilter("ignore", DeprecationWarning)
                 self.pid = os.fork()
             if not self.pid:
-                _serve(step, theirs, self._trays, self._parent)
+                _serve(step, theirs, self._parent)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         for end in theirs:
@@ -123,22 +122,17 @@ class _Worker:
                     self._fate = _describe(os.waitstatus_to_exitcode(status)) if pid else None
             return self._fate
 
-    def ask(self, end: _End, rows: Rows, keys: Keys) -> Any:
+    def ask(self, end: _End, tray: Tray, rows: Rows, keys: Keys) -> Any:
         """Return the reply, or None if the process is dead."""
-        trays, reply = self._trays, None
-        tray = trays.free.pop()
         try:
-            end.send_bytes(trays.pack(tray, rows.columns, (rows.size, keys)))
+            end.send_bytes(tray.pack(rows.columns, (rows.size, keys)))
             while not end.poll(_POLL_SECONDS):
                 if self.fate():
                     return None
             reply = end.recv_bytes()
         except (EOFError, OSError):
             return None
-        finally:
-            if reply is None:
-                trays.free.append(tray)
-        return trays.collect(reply)
+        return tray.unpack(reply)
 
 
 def _describe(code: int) -> str:
@@ -178,11 +172,11 @@ class Processes:
         with self._lock:
             worker = max(self._workers, key=lambda worker: len(worker.idle))
             idle = worker.idle
-            end = idle.pop() if idle else None
+            line = idle.pop() if idle else None
         try:
-            reply = worker.ask(end, rows, keys) if end else None
+            reply = worker.ask(*line, rows, keys) if line else None
         finally:
-            idle += [end] if end else []
+            idle += [line] if line else []
             self._free.put(None)
         if reply is None:
             message = f"{self._owner}: worker process {worker.pid} {worker.fate(kill=True)}"

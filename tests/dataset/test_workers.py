@@ -156,16 +156,15 @@ def test_large_rows_that_are_held_are_never_overwritten(batch, every):
     assert all(x.flags.writeable and x.flags.aligned for x in held)
 
 
-def test_a_tray_is_lent_until_the_last_view_of_it_goes():
-    trays, block = parcels.Trays(1), np.arange(9000.0).reshape(3, -1)
-    count = len(trays.free)
-    ((arrived,), _) = trays.collect(trays.pack(trays.free.pop(), [list(block)], None, stack=True))
-    np.testing.assert_array_equal(arrived, block, strict=True)
-    view = arrived[1, 2:]
-    del arrived
-    assert len(trays.free) == count - 1
-    del view
-    assert len(trays.free) == count
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_process_that_the_user_forks_shares_no_batch():
+    data = numbers(8).map(lambda x: np.full((99, 51), x, np.int32), **FORKED).batch(4)
+    (first,), _ = iterate(data)
+    if not (child := os.fork()):
+        first[...] = -1
+        os._exit(0)
+    os.waitpid(child, 0)
+    assert np.unique(first).tolist() == [0, 1, 2, 3]
 
 
 def test_an_exception_in_a_process_arrives_with_its_traceback():
