@@ -106,12 +106,11 @@ class BuildExt(build_ext):
     """Create the variants' folders, which hold no source, when building in place."""
 
     def run(self):
-        """Also remove the variants of a kernel that no longer has any, since they would hide it."""
+        """Also remove what was built in place and is now unwanted, since it could hide a module."""
         wanted = {extension.name for extension in self.extensions}
-        for level in VARIANTS if self.inplace else ():
-            for path in files(f"_{level}/*.so"):
-                if ".".join(("sporeform", *path.parts[:-1], path.name.split(".")[0])) not in wanted:
-                    path.unlink()
+        for path in files("*.so") if self.inplace else ():
+            if ".".join(("sporeform", *path.parts[:-1], path.name.split(".")[0])) not in wanted:
+                path.unlink()
         super().run()
 
     def copy_file(self, source, target, *args, **kwargs):
