@@ -61,8 +61,7 @@ def with_peers():
 
 def pin():
     """Hold this process to one core."""
-    cores = sorted(os.sched_getaffinity(0))
-    os.sched_setaffinity(0, {cores[os.getpid() % len(cores)]})
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
 def wait_for_threads():

@@ -181,7 +181,7 @@ def measure(workload, interface):
         workload.required,
         {name: rival.view for name, rival in rivals.items() if rival.view},
         copied_bytes if workload.moves and interface == "eager" else None,
-        rounds=4 if count == 1 else 2,
+        rounds=4 if count == 1 else 3,
     )
 
 

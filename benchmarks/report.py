@@ -42,8 +42,8 @@ def _ratio(above, below):
     return float(f"{above / below:.3g}") if above and below else None
 
 
-def line(suite, key, result, narrow):
-    """Make a line of a `Result`, and of the AVX2 variant's if there is one."""
+def line(suite, key, result, avx2):
+    """Make a line of a `Result`, and of the AVX2 variant's relative time if it was measured."""
     peers = dict(result.seconds)
     ours, fastest = peers.pop(OURS, None), min(peers, key=peers.get, default="")
     return Line(
@@ -54,7 +54,7 @@ def line(suite, key, result, narrow):
         fastest,
         _ratio(peers.get(MINDSPORE), ours),
         _ratio(ours, result.copy_seconds),
-        _ratio(narrow and narrow.seconds.get(OURS), ours),
+        _ratio(avx2, 1),
         " ".join(f"{name}:{grade}" for name, grade in result.grades.items()),
         " ".join(result.disputes),
         result.figure,

@@ -6,6 +6,7 @@ Each suite runs in a process of its own. The exit status is 1 if any outputs dis
 """
 
 import argparse
+import contextlib
 import dataclasses
 import importlib
 import json
@@ -13,41 +14,63 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 
 import harness
 import report
 from suites import SUITES
 
 QUIET = {"NO_ALBUMENTATIONS_UPDATE": "1", "GLOG_v": "4", "PYTHONWARNINGS": "ignore"}
-AVX2 = {"SPOREFORM_ISA": "v3", "SPOREFORM_BENCHMARK_ALONE": "1"}
+ALONE = {"SPOREFORM_BENCHMARK_ALONE": "1"}
+#: These reach the kernels that direct calls do, so the AVX2 pass leaves them out.
+INDIRECT = {"Compose", "Pipeline", "legacy", "map", "batch"}
 
 
-def time_suite(suite, photos, pattern, path):
-    """Write each chosen row's result to `path`, as a line of JSON."""
-    with open(path, "w", encoding="utf-8") as file:
+def time_suite(suite, photos, pattern, pipe):
+    """Measure one chosen row for each line of input, and answer with a line of JSON."""
+    skipped = () if harness.with_peers() or suite == "pipelines" else INDIRECT
+    with open(int(pipe), "w", encoding="utf-8") as answers:
         for row in importlib.import_module(f"suites.{suite}").rows(photos or None):
-            if not re.search(pattern, label := " | ".join(row[:3])):
+            if row.interface in skipped or not re.search(pattern, label := " | ".join(row[:3])):
                 continue
+            sys.stdin.readline()
             try:
                 result = row.measure()
             except Exception as error:
                 raise RuntimeError(f"{label} failed") from error
-            if result:
-                print(json.dumps([*row[:3], dataclasses.asdict(result)]), file=file, flush=True)
+            found = result and dataclasses.asdict(result)
+            print(json.dumps([row[:3], found]), file=answers, flush=True)
 
 
 def in_child(suite, options, **variables):
-    """Return a suite's results by name, input and interface, and whether it ran to its end."""
+    """Yield each row's name, input and interface, and its result, measured when it is asked for."""
     one_core = SUITES[suite][1]
-    environment = {**os.environ, **QUIET, **(harness.ONE_THREAD if one_core else {}), **variables}
-    with tempfile.NamedTemporaryFile("r", encoding="utf-8") as file:
-        command = [sys.executable, __file__, "--child", suite, options.photos, options.match]
-        done = subprocess.run(
-            [*command, file.name], env=environment, preexec_fn=harness.pin if one_core else None
-        )
-        lines = map(json.loads, file)
-        return {tuple(key): harness.Result(**found) for *key, found in lines}, not done.returncode
+    reading, writing = os.pipe()
+    child = subprocess.Popen(
+        [sys.executable, __file__, "--child", suite, options.photos, options.match, str(writing)],
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        pass_fds=[writing],
+        env={**os.environ, **QUIET, **(harness.ONE_THREAD if one_core else {}), **variables},
+        preexec_fn=harness.pin if one_core else None,
+    )
+    os.close(writing)
+    with child, open(reading, encoding="utf-8") as answers, contextlib.suppress(BrokenPipeError):
+        while child.stdin.write(b"\n") and (answer := answers.readline()):
+            key, found = json.loads(answer)
+            yield tuple(key), found and harness.Result(**found)
+    if child.returncode:
+        sys.exit(f"The suite {suite} failed.")
+
+
+def avx2_costs(suite, options):
+    """Return the AVX2 variant's times over the default one's. The two take turns, row by row."""
+    wide = in_child(suite, options, **ALONE)
+    narrow = in_child(suite, options, **ALONE, SPOREFORM_ISA="v3")
+    return {
+        key: slow.seconds[harness.OURS] / fast.seconds[harness.OURS]
+        for (key, fast), (_, slow) in zip(wide, narrow, strict=True)
+        if fast and slow and fast.seconds
+    }
 
 
 def main():
@@ -59,16 +82,16 @@ def main():
     parser.add_argument("--worst", type=int, help="print only this many rows")
     parser.add_argument("--save", help="merge the rows into this CSV file")
     options = parser.parse_args()
-    lines, complete = [], True
+    lines = []
     for suite in options.suites:
-        results, whole = in_child(suite, options)
-        narrow, narrow_whole = in_child(suite, options, **AVX2) if options.avx2 else ({}, True)
-        lines += [report.line(suite, key, each, narrow.get(key)) for key, each in results.items()]
-        complete = complete and whole and narrow_whole
+        results = {key: result for key, result in in_child(suite, options) if result}
+        costs = avx2_costs(suite, options) if options.avx2 else {}
+        found = [report.line(suite, key, each, costs.get(key)) for key, each in results.items()]
+        if options.save:
+            report.save(found, options.save)
+        lines += found
     report.show(lines, options.worst)
-    if options.save:
-        report.save(lines, options.save)
-    return not complete or any(line.disputes for line in lines)
+    return any(line.disputes for line in lines)
 
 
 if __name__ == "__main__":

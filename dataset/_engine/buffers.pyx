@@ -6,7 +6,7 @@ cimport numpy as cnp
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_New
-from libc.string cimport memcpy, memmove
+from libc.string cimport memcpy, memmove, memset
 
 import numpy as np
 
@@ -110,9 +110,16 @@ cdef void* allocate(void* context, size_t size) noexcept nogil:
     return placed(numpys.malloc(numpys.ctx, size + margin(size)), size)
 
 
-cdef void* allocate_zeros(void* context, size_t count, size_t item) noexcept nogil:
+cdef void* allocate_zeros(void* context, size_t count, size_t item) noexcept with gil:
     cdef size_t size = count * item
-    return placed(numpys.calloc(numpys.ctx, size + margin(size), 1), size)
+    # Huge arrays of zeros are often sparse, and then most of their pages are never needed.
+    if not WORTH_REUSING <= size < KEPT_BYTES // 2:
+        return placed(numpys.calloc(numpys.ctx, size + margin(size), 1), size)
+    cdef void* data = allocate(context, size)
+    if data:
+        with nogil:
+            memset(data, 0, size)
+    return data
 
 
 cdef void* resize(void* context, void* data, size_t size) noexcept nogil:
