@@ -1,9 +1,7 @@
 # distutils: define_macros=NPY_TARGET_VERSION=NPY_1_25_API_VERSION
 """Reuse the memory of large arrays that have been let go, through NumPy's allocator interface."""
 
-cimport cython
 cimport numpy as cnp
-from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_New
 from libc.string cimport memcpy, memmove, memset
@@ -34,7 +32,7 @@ cdef enum:
     WORTH_REUSING = 65536
     ALIGNMENT = 64
     MOST_KEPT = 256
-    # Idle blocks may hold this many times the largest of them, or else `KEPT_BYTES`.
+    # Idle blocks may hold `KEPT_BYTES` or, while in use, this many times the largest of them.
     LARGEST_KEPT = 8
     KEPT_BYTES = 67108864
 
@@ -46,15 +44,14 @@ cdef struct Block:
 
 
 cdef struct Pool:
-    Handler handler
-    bint is_open
-    int count
+    int users, count
     size_t idle_bytes
     # Oldest first; guarded by the GIL. A search should not have to visit the blocks themselves.
     void* idle[MOST_KEPT]
     size_t capacities[MOST_KEPT]
 
 
+cdef Pool pool
 cdef Allocator* numpys = &(
     <Handler*>PyCapsule_GetPointer(<object>PyDataMem_DefaultHandler, "mem_handler")
 ).allocator
@@ -83,7 +80,7 @@ cdef void release(void* data) noexcept nogil:
     numpys.free(numpys.ctx, block.start, block.capacity + margin(block.capacity))
 
 
-cdef void* take(Pool* pool, int i) noexcept nogil:
+cdef void* take(int i) noexcept nogil:
     cdef void* data = pool.idle[i]
     pool.count -= 1
     pool.idle_bytes -= pool.capacities[i]
@@ -93,17 +90,16 @@ cdef void* take(Pool* pool, int i) noexcept nogil:
 
 
 cdef void* allocate(void* context, size_t size) noexcept nogil:
-    cdef Pool* pool = <Pool*>context
     cdef int i
     if size >= WORTH_REUSING:
         # The newest is the likeliest to be in the cache.
         for i in reversed(range(pool.count)):
             if pool.capacities[i] // 3 <= size <= pool.capacities[i]:
-                return take(pool, i)
+                return take(i)
         # One that is a little too small has been outgrown. Much smaller ones serve other arrays.
         for i in range(pool.count):
             if size // 2 <= pool.capacities[i] < size:
-                release(take(pool, i))
+                release(take(i))
                 break
         # Room to spare lets arrays of similar sizes share it. Untouched pages cost nothing.
         size += size // 4
@@ -132,61 +128,56 @@ cdef void* resize(void* context, void* data, size_t size) noexcept nogil:
     return other
 
 
+cdef void trim() noexcept nogil:
+    cdef size_t limit = KEPT_BYTES
+    cdef int i
+    if pool.users and pool.idle_bytes > limit:
+        for i in range(pool.count):
+            limit = max(limit, LARGEST_KEPT * pool.capacities[i])
+    while pool.idle_bytes > limit:
+        release(take(0))
+
+
 cdef void give_back(void* context, void* data, size_t unused) noexcept nogil:
-    cdef Pool* pool = <Pool*>context
     if not data:
         return
     cdef size_t capacity = block_of(data).capacity
-    if capacity < WORTH_REUSING or not pool.is_open:
+    cdef int i, smallest = 0
+    if capacity < WORTH_REUSING:
         release(data)
         return
-    cdef size_t largest = capacity
-    cdef int i, smallest = 0
-    if pool.count == MOST_KEPT or pool.idle_bytes + capacity > KEPT_BYTES:
+    if pool.count == MOST_KEPT:
         for i in range(pool.count):
-            largest = max(largest, pool.capacities[i])
             smallest = i if pool.capacities[i] < pool.capacities[smallest] else smallest
-        if pool.count == MOST_KEPT:
-            release(take(pool, smallest))
-        while pool.idle_bytes + capacity > max(LARGEST_KEPT * largest, <size_t>KEPT_BYTES):
-            release(take(pool, 0))
+        release(take(smallest))
     pool.idle[pool.count], pool.capacities[pool.count] = data, capacity
     pool.count += 1
     pool.idle_bytes += capacity
+    trim()
 
 
-cdef void destroy(object capsule) noexcept:
-    PyMem_RawFree(PyCapsule_GetPointer(capsule, "mem_handler"))
+cdef Handler handler
+memcpy(handler.name, b"sporeform", 10)
+handler.version = 1
+handler.allocator = Allocator(NULL, allocate, allocate_zeros, resize, give_back)
+cdef object capsule = PyCapsule_New(&handler, "mem_handler", NULL)
 
 
-@cython.no_gc
 cdef class Buffers:
-    """See `buffers.pyi`. Arrays keep the capsule alive, and so may outlast this object."""
-
-    cdef Pool* pool
-    cdef object capsule
+    """See `buffers.pyi`."""
 
     def __cinit__(self):
-        cdef Pool* pool = <Pool*>PyMem_RawCalloc(1, sizeof(Pool))
-        if not pool:
-            raise MemoryError
-        memcpy(pool.handler.name, b"sporeform", 10)
-        pool.handler.version, pool.is_open = 1, True
-        pool.handler.allocator = Allocator(pool, allocate, allocate_zeros, resize, give_back)
-        self.capsule = PyCapsule_New(pool, "mem_handler", destroy)
-        self.pool = pool
+        pool.users += 1
 
     def __dealloc__(self):
-        if self.pool:
-            self.pool.is_open = False
-            while self.pool.count:
-                release(take(self.pool, 0))
+        pool.users -= 1
+        trim()
 
     def serve_this_thread(self):
-        PyDataMem_SetHandler(self.capsule)
+        PyDataMem_SetHandler(capsule)
 
     def empty(self, shape, dtype):
-        before = PyDataMem_SetHandler(self.capsule)
+        before = PyDataMem_SetHandler(capsule)
         try:
             return np.empty(shape, dtype)
         finally:

@@ -1,4 +1,6 @@
 import gc
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -81,3 +83,17 @@ def test_many_small_arrays_do_not_displace_a_batch():
     assert len([buffers.empty(LARGE, BYTE) for _ in range(400)]) == 400
     # Fresh memory of this size would come zeroed.
     assert buffers.empty(shape, BYTE)[-1] == 7
+
+
+def test_large_idle_memory_goes_with_the_last_user():
+    script = """
+import numpy as np
+from sporeform.dataset._engine.buffers import Buffers
+
+for _ in range(2):
+    array = Buffers().empty((1 << 27,), np.dtype("u1"))
+    print(array[-1])
+    array[-1] = 7
+    del array
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"0", b"0"]
