@@ -12,9 +12,9 @@ from pathlib import Path
 
 import mindspore
 import numpy as np
-import text_data
 from mindspore.dataset import text as theirs
-from text_data import text_cases
+from suites import text_data
+from suites.text_data import text_cases
 
 from sporeform import text as ours
 

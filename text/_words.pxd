@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
-from sporeform.text._strings cimport Span, Strings
+from sporeform.text._strings cimport Strings
 
 cdef struct Slot:
     # The first 16 bytes of the word, padded with zeros, which settle most comparisons.

@@ -8,12 +8,12 @@ import contextlib
 import functools
 import logging
 import os
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import harness
+import local_ray
 import numpy as np
 import photo_sets
 import psutil
@@ -22,9 +22,6 @@ from loaders import MEAN, STD, files_and_labels
 
 import sporeform.dataset as ds
 from sporeform import vision
-
-sys.path.append(str(Path(__file__).resolve().parents[2] / "tests" / "support"))
-import local_ray
 
 PEER, LOCAL, BARE = "torchvision on Ray", "local engine", "Ray alone"
 BATCH, IMAGES = 50, 4000

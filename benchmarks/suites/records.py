@@ -4,20 +4,16 @@ To read, each turn builds a dataset and takes one shuffled epoch.
 """
 
 import functools
-import sys
 import tempfile
-from pathlib import Path
 
 import harness
 import numpy as np
+import tfrecord_cases
 from harness import MINDSPORE, OURS, Row
 
 import sporeform.mindrecord
 from suites.dataset_cases import contest, in_folder, label, libraries, pipeline_contest
 from suites.dataset_cases.tables import TABLES, TEXT, TINY, Table, sentences
-
-sys.path.append(str(Path(__file__).resolve().parents[2] / "tests" / "support"))
-import tfrecord_cases
 
 FILES = 4
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import interfaces
 import numpy as np
 import rjieba
-import text_data
-import text_ops
 from harness import MINDSPORE, OURS, Row, contest, with_peers
 from interfaces import Rival, Workload
+
+from suites import text_data, text_ops
 
 MEGABYTE, PARAGRAPH = 1 << 20, 601
 WORD, STRIDED, HUGE, MIXED = "one word", "strided", "1 MB", "all scripts, 220 KB"

@@ -12,11 +12,11 @@ from pathlib import Path
 import interfaces
 import numpy as np
 import sentencepiece
-import text_data
-import text_ops
 import tokenizers
 from harness import MINDSPORE, OURS, Result, Row, contest, with_peers
 from interfaces import last
+
+from suites import text_data, text_ops
 
 BATCH, LENGTH = 256, 128
 PIECES = 1000

@@ -60,6 +60,7 @@ def test_unseeded_shards_agree_on_their_childs_order():
     for shard in range(2):
         sampler = ds.DistributedSampler(2, shard, False)
         sampler.add_child(ds.RandomSampler())
+        assert isinstance(sampler.get_child(), ds.RandomSampler)
         found += picked(sampler, 40)
     assert sorted(found) == list(range(40))
 

@@ -7,11 +7,9 @@ import functools
 import gettext
 import random
 import re
-import sys
 import unicodedata
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parent.parent / "tests" / "support"))
 import text_cases as text_cases
 
 FORTUNES = Path("/usr/share/games/fortunes")

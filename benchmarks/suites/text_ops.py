@@ -23,9 +23,10 @@ import numpy as np
 import regex
 import rjieba
 import sentencepiece
-import text_data
 import tokenizers
 from harness import MINDSPORE
+
+from suites import text_data
 
 UNKNOWN, WIDTH = "[UNK]", 50
 
