@@ -187,14 +187,14 @@ def count(epoch):
 
 
 def mean_image(epoch, workload):
-    """Return what libraries should agree on: the mean image, which the shuffle does not change."""
+    """Return the mean image in pixel levels, on which libraries should agree in any order."""
     total, images = 0, 0
     for batch in epoch():
         array = np.asarray(batch.as_array() if hasattr(batch, "as_array") else batch)
         total, images = total + array.sum(0, np.float64), images + len(array)
         if workload != "evaluate":
             break
-    return total / images
+    return (total / images).transpose(1, 2, 0) * STD + MEAN
 
 
 LOADERS = {

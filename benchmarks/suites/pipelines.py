@@ -28,7 +28,8 @@ INPUTS = {
 }
 PIPELINES = ("train", "augment", "evaluate")
 CORES = len(os.sched_getaffinity(0))
-OUR_EPOCHS, PEER_EPOCHS = 5, 3
+#: A peer gets this many epochs. We get as many processes, since each has only one first epoch.
+EPOCHS = 3
 #: The GIL's share is sampled for this much CPU time, which is thousands of ticks.
 PROBED_SECONDS = 10
 SCRATCH = tempfile.TemporaryDirectory()
@@ -82,21 +83,26 @@ def folder_of(kind, photos):
 
 @functools.cache
 def runs(pipeline, kind, photos):
-    return {
-        name: apart(time_epochs, name, pipeline, folder_of(kind, photos), CORES, epochs)
-        for name in loaders.LOADERS
-        if name == OURS or harness.with_peers()
-        for epochs in [OUR_EPOCHS if name == OURS else PEER_EPOCHS]
-    }
+    """Return each loader's seconds by process and epoch, and its mean image."""
+
+    def of(name, processes):
+        given = name, pipeline, folder_of(kind, photos), CORES, EPOCHS
+        seconds, _, images = zip(
+            *(apart(time_epochs, *given) for _ in range(processes)), strict=True
+        )
+        return np.array(seconds), images[0]
+
+    peers = [name for name in loaders.LOADERS if name != OURS and harness.with_peers()]
+    return {OURS: of(OURS, EPOCHS)} | {name: of(name, 1) for name in peers}
 
 
 def race(pipeline, kind, photos, epochs):
     found = runs(pipeline, kind, photos)
-    result = Result({name: min(run[0]) for name, run in found.items()})
-    result.seconds[OURS] = min(found[OURS][0][epochs])
+    result = Result({name: seconds.min() for name, (seconds, _) in found.items()})
+    result.seconds[OURS] = found[OURS][0][:, epochs].min()
     for name in found.keys() - {OURS}:
         required = "close" if pipeline == "evaluate" else "shape"
-        result.judge(name, found[OURS][2], found[name][2], required)
+        result.judge(name, found[OURS][1], found[name][1], required)
     return result
 
 

@@ -74,7 +74,7 @@ def _cached(photos, folder):
         epoch = load("train", str(folder), len(os.sched_getaffinity(0)))
         count = loaders.count(epoch)
         timed = {OURS: functools.partial(loaders.count, epoch)}
-        result.seconds[name] = harness.race(timed, 1, clock=time.perf_counter)[OURS] / count
+        result.seconds[name] = harness.race(timed, 2, clock=time.perf_counter)[OURS] / count
         means[name] = loaders.mean_image(epoch, "train")
         del epoch, timed
     for name in means.keys() - {OURS}:

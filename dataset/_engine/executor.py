@@ -27,8 +27,8 @@ _SIGNAL_SECONDS = 0.25
 class _Job:
     """A run on its way to the consumer. Whoever ends its last part evaluates it."""
 
-    def __init__(self, run: Run | None) -> None:
-        self.run, self.tasks, self.unfinished = run, 0, 0
+    def __init__(self, run: Run | None, weight: int = 0) -> None:
+        self.run, self.weight, self.tasks, self.unfinished = run, weight, 0, 0
         self.rows: Rows | None = None
         self.error: BaseException | None = None
 
@@ -107,7 +107,8 @@ class _Pool:
     def _submit(self, run: Run) -> None:
         while not self.stopped and self._is_full():
             self.room.get()
-        job, weight, count = _Job(run), run.weight, 1
+        weight, count = run.weight, 1
+        job = _Job(run, weight)
         fill = None
         if weight >= 2 * self.pace.task_rows:
             fill, count = run.reader._divided(run.items)
@@ -153,7 +154,9 @@ class _Pool:
         except BaseException as error:
             job.error, last = error, True
         with self.lock:
-            self.pace.learn(task.weight, time.perf_counter() - start, job.rows, self.remote)
+            self.pace.note_task(task.weight, time.perf_counter() - start, self.remote)
+            if job.rows and job.rows.size:
+                self.pace.note_job(job.weight, job.rows, self.remote)
             if self.pace.samples <= _TRIAL_TASKS:
                 self.room.put(None)
         if last:

@@ -21,24 +21,28 @@ class Pace:
     """What a pipeline's finished tasks have shown. An iterator keeps it from epoch to epoch."""
 
     def __init__(self) -> None:
-        self._rows, self._job_bytes, self.samples = 1.0, 0, 0
+        self._rows, self._most_rows = 1.0, float(MAX_TASK_ROWS)
+        self._job_bytes, self.samples = 0, 0
 
     @property
     def task_rows(self) -> int:
         """How many source rows the next task should take."""
-        return max(1, min(int(self._rows), MAX_TASK_ROWS))
+        return max(1, int(min(self._rows, self._most_rows)))
 
-    def learn(self, weight: float, seconds: float, rows: Rows | None, remote: bool) -> None:
-        """Note a task of `weight` source rows, and the rows of its job if that has ended."""
-        load = seconds / (PROCESS_TASK_SECONDS if remote else TASK_SECONDS)
-        if rows and rows.size:
-            self._job_bytes = rows.size * size_in_bytes(rows.first())
-            # One row, such as a batch, takes the same memory however its work is cut.
-            if rows.size > 1 and not remote:
-                load = max(load, self._job_bytes / TASK_BYTES)
+    def note_task(self, weight: float, seconds: float, remote: bool) -> None:
+        """Learn from the time that `weight` source rows took."""
+        fits = weight * (PROCESS_TASK_SECONDS if remote else TASK_SECONDS) / max(seconds, 1e-9)
         # Averaging sizes, and not times, means that one stall can at most halve the tasks.
-        self._rows = (self._rows + min(weight / max(load, 1e-9), 2 * MAX_TASK_ROWS)) / 2
+        self._rows = (self._rows + min(fits, 2 * MAX_TASK_ROWS)) / 2
         self.samples += 1
+
+    def note_job(self, weight: int, rows: Rows, remote: bool) -> None:
+        """Learn from the memory of the rows that `weight` source rows became."""
+        self._job_bytes = rows.size * size_in_bytes(rows.first())
+        if not remote:
+            # One row, such as a batch, takes the same memory however its work is cut.
+            count = max(rows.size * TASK_BYTES // self._job_bytes, 1)
+            self._most_rows = min(count * weight / rows.size, MAX_TASK_ROWS)
 
     def is_enough(self, jobs: int, tasks: int, workers: int) -> bool:
         """Tell whether this many jobs and tasks ahead of the consumer keep the workers busy."""
