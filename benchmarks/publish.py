@@ -10,8 +10,22 @@ from matplotlib.figure import Figure
 
 HERE = Path(__file__).parent
 PAGE, CHART = (HERE.parent / "docs" / f"performance.{kind}" for kind in ("md", "svg"))
-#: The page lists this many of the workloads that miss a target. The results hold them all.
-LISTED = 12
+#: The page lists this many of each modality's workloads that miss a target.
+LISTED = 5
+#: The rows that the page shows one by one, as patterns for "name | input".
+CHOSEN = [
+    r"JPEG window, .* \| photos",
+    r"[cp]y?_transforms, training \| photos",
+    r"(Log-mel in two calls|Resample 44100 to 16000|LowpassBiquad) \| 10 s .*",
+    r"BertTokenizer and Lookup \| 300 paragraphs",
+    r"JiebaTokenizer \| corpus .*",
+    r"A text file to batches of BERT ids .*",
+    r"GloVe.from_file \| 400,000 .*",
+    r".* \| first row of a million files",
+    r"(MindDataset|TFRecordDataset).* \| 110 KB photos",
+    r"cache, then .*",
+    r"to_ray.*",
+]
 
 
 def span(values):
@@ -20,26 +34,28 @@ def span(values):
 
 
 def misses(lines, field, title):
-    """Return the workloads that miss a field's target, worst first."""
-    groups = list(report.grouped(report.missing(lines, field), "suite", "name").items())
+    """Return each modality's workloads that miss a field's target, worst first."""
 
     def where(group):
         places = [f"{each.input} ({each.interface})".removesuffix(" (eager)") for each in group]
-        return "; ".join(places[:2]) + (f"; {len(places) - 2} more" if places[2:] else "")
+        return places[0] + (f", and {len(places) - 1} more" if places[1:] else "")
 
-    rows = [[name, where(g), span([getattr(e, field) for e in g])] for (_, name), g in groups]
-    if rest := [getattr(each, field) for _, group in groups[LISTED:] for each in group]:
-        rows[LISTED:] = [
-            [f"{len(groups) - LISTED} more workloads", f"{len(rest)} rows", span(rest)]
-        ]
-    return report.table(["Workload", "Where", title], rows)
+    rows = []
+    for (modality,), missed in report.grouped(report.missing(lines, field), "modality").items():
+        groups = list(report.grouped(missed, "name").items())
+        shown = [(name, where(group), group) for (name,), group in groups[:LISTED]]
+        if rest := [each for _, group in groups[LISTED:] for each in group]:
+            shown.append(("The others", f"{len(rest)} rows", rest))
+        for name, place, group in shown:
+            rows.append([modality, name, place, span([getattr(each, field) for each in group])])
+    return report.table(["Modality", "Workload", "Where", title], rows)
 
 
 def tables(lines):
     timed = [each for each in lines if each.microseconds]
-    pipelines = sorted(each for each in timed if each.modality == "pipelines")
+    pipelines = sorted(each for each in timed if each.suite == "pipelines")
     return {
-        "modalities": report.summary(timed, "modality"),
+        "modalities": report.summary(sorted(timed, key=lambda each: each.modality), "modality"),
         "pipelines": report.table(
             ["Pipeline", "Files", "µs per image", "× fastest peer", "× MindSpore", "AVX2 time"],
             [
@@ -47,9 +63,22 @@ def tables(lines):
                 for e in pipelines
             ],
         ),
+        "chosen": report.table(
+            ["Workload", "Input", "× fastest peer", "That peer"],
+            [
+                [each.name, each.input, each.lead, each.fastest_peer]
+                for pattern in CHOSEN
+                for each in sorted(timed)
+                if re.fullmatch(pattern, f"{each.name} | {each.input}")
+            ],
+        ),
         "figures": report.table(
-            ["Measure", "Input", "Figure"],
-            [[each.name, each.input, each.figure] for each in sorted(lines) if each.figure],
+            ["Measure", "Input", "Through", "Figure"],
+            [
+                [each.name, each.input, each.interface, each.figure]
+                for each in sorted(lines)
+                if each.figure and not each.name.startswith("JPEG whole")
+            ],
         ),
         "behind": misses(timed, "lead", "× fastest peer"),
         "copies": misses(timed, "copy", "Copies"),
@@ -73,8 +102,8 @@ def draw(lines):
     axes.axvline(1, color="#cf222e", linewidth=1)
     axes.axvline(2, color="#8c959f", linewidth=1, linestyle=":")
     axes.set_xscale("log")
-    axes.set_xticks(ticks := [0.2, 0.5, 1, 2, 5, 10, 20, 50, 100], map(str, ticks))
-    axes.set(xlim=(0.15, 150), ylim=(len(groups) - 0.3, -0.7))
+    axes.set_xticks(ticks := [0.01, 0.1, 0.5, 1, 2, 5, 10, 100, 1000], map(str, ticks))
+    axes.set(ylim=(len(groups) - 0.3, -0.7))
     axes.set_yticks(range(len(groups)), [f"{', '.join(k)} ({len(g)})" for k, g in groups.items()])
     axes.set_xlabel(
         "Times as fast as the fastest peer. Line: all rows. Bar: their middle half. "

@@ -61,10 +61,10 @@ def line(suite, key, result, avx2):
     )
 
 
-def mean(lines, field):
-    """Return the geometric mean of a field, over the lines that have it."""
+def mean(lines, field, kind=statistics.geometric_mean):
+    """Return the average of a field, over the lines that have it."""
     values = [value for each in lines if (value := getattr(each, field))]
-    return statistics.geometric_mean(values) if values else None
+    return kind(values) if values else None
 
 
 def cell(value):
@@ -107,13 +107,14 @@ def summary(lines, *fields):
         count = sum(getattr(each, field) is not None for each in group)
         return f"{len(missing(group, field))} of {count}" if count else None
 
-    header = [*map(str.capitalize, fields), "× fastest peer", "× MindSpore", "Behind a peer"]
+    header = [*map(str.capitalize, fields), "× fastest peer", "Its median", "× MindSpore"]
     return table(
-        [*header, "Over 1.5 copies", "AVX2 time", "AVX2 over 1.25"],
+        [*header, "Behind a peer", "Over 1.5 copies", "AVX2 time", "AVX2 over 1.25"],
         [
             [
                 *key,
                 mean(group, "lead"),
+                mean(group, "lead", statistics.median),
                 mean(group, "over_mindspore"),
                 misses(group, "lead"),
                 misses(group, "copy"),

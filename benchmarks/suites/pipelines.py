@@ -101,7 +101,9 @@ def race(pipeline, kind, photos, epochs):
     result = Result({name: seconds.min() for name, (seconds, _) in found.items()})
     result.seconds[OURS] = found[OURS][0][:, epochs].min()
     for name in found.keys() - {OURS}:
-        required = "close" if pipeline == "evaluate" else "shape"
+        # DALI's central crop of the mosaics, which are 341 pixels wide by then, is a pixel off.
+        is_exact = pipeline == "evaluate" and (name, kind) != ("DALI", "12 megapixels")
+        required = "close" if is_exact else "shape"
         result.judge(name, found[OURS][1], found[name][1], required)
     return result
 
