@@ -45,7 +45,7 @@ def misses(lines, field, title):
         groups = list(report.grouped(missed, "name").items())
         shown = [(name, where(group), group) for (name,), group in groups[:LISTED]]
         if rest := [each for _, group in groups[LISTED:] for each in group]:
-            shown.append(("The others", f"{len(rest)} rows", rest))
+            shown.append(("The others", f"{len(rest)} more", rest))
         for name, place, group in shown:
             rows.append([modality, name, place, span([getattr(each, field) for each in group])])
     return report.table(["Modality", "Workload", "Where", title], rows)

@@ -107,7 +107,7 @@ def summary(lines, *fields):
         count = sum(getattr(each, field) is not None for each in group)
         return f"{len(missing(group, field))} of {count}" if count else None
 
-    header = [*map(str.capitalize, fields), "× fastest peer", "Its median", "× MindSpore"]
+    header = [*map(str.capitalize, fields), "× fastest peer", "Median lead", "× MindSpore"]
     return table(
         [*header, "Behind a peer", "Over 1.5 copies", "AVX2 time", "AVX2 over 1.25"],
         [
