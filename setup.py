@@ -23,6 +23,8 @@ FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
 CHECKED = os.environ.get("SPOREFORM_CHECKED")
 SANITIZERS = ["-O1", "-g1", "-fsanitize=address,undefined"] if CHECKED else []
 BUILD = f"build/checked-{CHECKED}" if CHECKED else "build"
+# C that was generated with one NumPy's declarations may not compile with another's headers.
+GENERATED = f"numpy-{numpy.__version__}"
 DIRECTIVES = {
     "boundscheck": bool(CHECKED),
     "wraparound": False,
@@ -64,7 +66,7 @@ def variant(kernel, level):
     """Compile a kernel's C file again, as ``package._level.kernel``."""
     package, _, leaf = kernel.name.rpartition(".")
     # A source file of its own gives each variant an object file of its own.
-    source = Path("build/variants", f"{kernel.name}.{level}.c")
+    source = Path(f"build/variants-{GENERATED}", f"{kernel.name}.{level}.c")
     if not source.exists():
         source.parent.mkdir(parents=True, exist_ok=True)
         source.write_text(f'#include "../../{kernel.sources[0]}"\n', encoding="utf-8")
@@ -75,7 +77,7 @@ def extensions():
     sources = {".".join(("sporeform", *p.with_suffix("").parts)): p for p in files("*.pyx")}
     kernels = cythonize(
         [extension(SHARED, []), *(extension(name, [path]) for name, path in sources.items())],
-        build_dir=f"{BUILD}/cython",
+        build_dir=f"{BUILD}/cython-{GENERATED}",
         include_path=[stage_pxd()],
         compiler_directives=DIRECTIVES,
         shared_utility_qualified_name=SHARED,
