@@ -29,6 +29,25 @@ DctType = Annotated[int, rules.OneOf(2)]
 
 # More of a bank's output than this is never held at once, but made in blocks.
 _MOST_LEVELS, _BLOCK_LEVELS = 2**23, 2**17
+# OpenBLAS shares a product of more multiplications than this among threads. Those wait for each
+# other by spinning, which takes many times as long when a pipeline already fills the cores.
+_ONE_THREAD_WORK = 2**18
+
+
+def _product(matrix: Array, levels: Array) -> Array:
+    """Return ``matrix @ levels``, as a stack of products of a few frames each."""
+    frames, step = levels.shape[-1], max(_ONE_THREAD_WORK // matrix.size // 16, 1) * 16
+    if frames <= step:
+        return matrix @ levels
+    out = np.empty((*levels.shape[:-2], len(matrix), frames), np.result_type(matrix, levels))
+    whole = frames - frames % step
+
+    def pieces(array: Array) -> Array:
+        return array[..., :whole].reshape(*array.shape[:-1], -1, step).swapaxes(-2, -3)
+
+    np.matmul(matrix, pieces(levels), out=pieces(out))
+    np.matmul(matrix, levels[..., whole:], out=out[..., whole:])
+    return out
 
 
 @functools.cache
@@ -87,7 +106,7 @@ class _Cepstrum(AudioTensorOperation):
         else:
             self._decibels._convert(levels, levels)
         with np.errstate(all="ignore"):
-            return (self._cosines @ levels).astype(np.float32, copy=False)
+            return _product(self._cosines, levels).astype(np.float32, copy=False)
 
 
 @operation

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from harness import race
+from harness import OURS, race
 
 from sporeform import audio, text, transforms, vision
 from sporeform import dataset as ds
@@ -177,7 +177,7 @@ def scaling(few, many):
     ]
     ratios = []
     for name in calls[0]:
-        times = race({size: found[name] for size, found in enumerate(calls)}, rounds=3)
+        times = [race({OURS: found[name]})[OURS] for found in calls]
         ratios.append(times[1] / times[0])
         print(f"| {name.split()[0]} | × {ratios[-1]:.1f} |", flush=True)
     return max(ratios) < WORST_RATIO

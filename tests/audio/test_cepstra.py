@@ -4,6 +4,7 @@ import pytest
 
 from sporeform import audio
 from sporeform.audio import _cepstra
+from sporeform.audio._cepstra import _product
 
 SPEECH = cases.given("waveform", "speech")
 
@@ -35,3 +36,13 @@ def test_long_clips_in_blocks_keep_the_floor_of_the_whole(monkeypatch, op, dtype
 
 def test_a_long_clip_needs_little_memory_beyond_its_output(working_memory):
     assert working_memory(audio.MFCC(), np.zeros(14_000_000, np.float32)) < 3e6
+
+
+@pytest.mark.parametrize("frames", [1, 48, 49, 96, 1001])
+@pytest.mark.parametrize("leading", [(), (2, 3)])
+def test_a_product_in_pieces_equals_the_whole(frames, leading):
+    # Small whole numbers, whose sums are exact in any order.
+    rng = np.random.default_rng(0)
+    matrix = rng.integers(-9, 9, (40, 128)).astype(np.float32)
+    levels = rng.integers(-9, 9, (*leading, 128, frames)).astype(np.float32)
+    np.testing.assert_array_equal(_product(matrix, levels), matrix @ levels, strict=True)
