@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 from sporeform.vision._lanes cimport (
     load_channel, load_levels, load_pixels, store_levels, store_rgb
 )
-from sporeform.vision._steps cimport FUSED_BASE, FUSED_PIXEL, PILLOW, Extent, Rounding
+from sporeform.vision._steps cimport FUSED_BASE, FUSED_PIXEL, PILLOW, PILLOW_13_1, Extent, Rounding
 from sporeform.vision._vectors cimport (
     LANES, dot_pairs, every, floats, fma, greater, if_less, ints, lesser, rounded, splat, to_floats,
     truncated
@@ -19,13 +19,13 @@ cdef enum:
 
 cdef struct Blend:
     int rounding
-    float factor, rest
+    float factor, rest, bias
 
 
 cdef inline Blend blend_by(double factor, Rounding rounding) noexcept nogil:
     # Far smaller factors already saturate; the limit keeps the sums within int32.
     cdef float single = min(factor, 2.0 ** 21)
-    return Blend(rounding, single, 1.0 - single)
+    return Blend(rounding, single, 1.0 - single, 0.5 if rounding == PILLOW_13_1 else 0)
 
 
 cdef inline ints blended(Blend how, floats pixel, floats base) noexcept nogil:
@@ -33,7 +33,7 @@ cdef inline ints blended(Blend how, floats pixel, floats base) noexcept nogil:
         return rounded(fma(base, every(how.rest), pixel * every(how.factor)))
     if how.rounding == FUSED_PIXEL:
         return rounded(fma(pixel, every(how.factor), base * every(how.rest)))
-    return truncated(base + every(how.factor) * (pixel - base))
+    return truncated(base + every(how.factor) * (pixel - base) + every(how.bias))
 
 
 cdef inline void blend_run(
@@ -99,7 +99,7 @@ cdef inline int64_t grey_total(const uint8_t* rgb, Py_ssize_t pixels, bint pillo
 
 
 cdef inline void saturate_lanes(Blend how, const uint8_t* src, uint8_t* out) noexcept nogil:
-    cdef floats base = to_floats(grey(load_pixels(src), outer_weights(how.rounding == PILLOW, 0)))
+    cdef floats base = to_floats(grey(load_pixels(src), outer_weights(how.rounding >= PILLOW, 0)))
     cdef floats r = load_channel(src, 0), g = load_channel(src, 1), b = load_channel(src, 2)
     store_rgb(out, blended(how, r, base), blended(how, g, base), blended(how, b, base))
 

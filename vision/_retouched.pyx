@@ -8,14 +8,14 @@ from libc.stdint cimport uint8_t
 from sporeform.core._gil cimport Released, reacquire, release_for
 from sporeform.vision._steps cimport (
     AUTO_CONTRAST, BRIGHTNESS, CONTRAST, EQUALIZE, FUSED_BASE, FUSED_PIXEL, HUE, LOOK_UP, PILLOW,
-    POSTERIZE, SATURATION, SHARPNESS, SHIFT, SOLARIZE, Action, Extent, Step, run_steps,
+    PILLOW_13_1, POSTERIZE, SATURATION, SHARPNESS, SHIFT, SOLARIZE, Action, Extent, Step, run_steps,
     scratch_bytes
 )
 
 import numpy as np
 
 from sporeform.core.deferred import Deferred
-from sporeform.vision._pillow import from_pil, loaded, to_pil
+from sporeform.vision._pillow import from_pil, loaded, pillow_version, to_pil
 
 from sporeform.transforms._strides import dense
 
@@ -108,7 +108,9 @@ cdef class Retouching:
         if channels == 1 and (action == SATURATION or action == HUE):
             return self
         step.action, step.table = action, NULL
-        step.rounding = PILLOW if self.pillow else FUSED_PIXEL if fuse_pixel else FUSED_BASE
+        step.rounding = FUSED_PIXEL if fuse_pixel else FUSED_BASE
+        if self.pillow:
+            step.rounding = PILLOW_13_1 if pillow_version() >= 1301 else PILLOW
         step.values[0], step.values[1], step.values[2] = a, b, c
         if table is not None:
             step.table = table

@@ -25,7 +25,9 @@ cdef enum Action:
 cdef enum Rounding:
     FUSED_BASE
     FUSED_PIXEL
-    PILLOW  # also selects Pillow's grey, hue and tables
+    # These also select Pillow's grey, hue and tables. From 13.1 on, its blends round.
+    PILLOW
+    PILLOW_13_1
 
 
 cdef struct Step:

@@ -85,7 +85,7 @@ cdef void fit_tables(Work* work, const Step* step) noexcept nogil:
     cdef int lows[3]
     cdef int highs[3]
     cdef int channel, channels = work.extent.channels
-    cdef bint pillow = step.rounding == PILLOW
+    cdef bint pillow = step.rounding >= PILLOW
     cdef bint counted = step.action == EQUALIZE or step.values[0] or step.table
     need_tables(work, channels)
     if counted:
@@ -102,14 +102,14 @@ cdef void fit_tables(Work* work, const Step* step) noexcept nogil:
             lows[channel], highs[channel] = trimmed_range(
                 counts + 256 * channel, step.values[0], step.table
             )
-        stretch_levels(work.tables + 256 * channel, lows[channel], highs[channel], pillow)
+        stretch_levels(work.tables + 256 * channel, lows[channel], highs[channel], step.rounding)
 
 
 cdef void extend_tables(Work* work, const Step* step) noexcept nogil:
     """Apply a step that maps each value on its own to the tables, in place of the pixels."""
     cdef uint8_t base[768]
     cdef uint8_t* tables = work.tables
-    cdef bint pillow = step.rounding == PILLOW
+    cdef bint pillow = step.rounding >= PILLOW
     cdef float shifted
     cdef int i
     need_tables(work, 3 if step.action == SHIFT else 1)
@@ -148,7 +148,7 @@ cdef void run_steps(
         elif step.action == SHARPNESS:
             sharpen(blend_by(step.values[0], step.rounding), extent, work.pixels, out, scratch)
         elif step.action == HUE:
-            turn_hues(extent, work.pixels, out, <int>step.values[0], step.rounding == PILLOW)
+            turn_hues(extent, work.pixels, out, <int>step.values[0], step.rounding >= PILLOW)
         elif step.action == AUTO_CONTRAST or step.action == EQUALIZE:
             fit_tables(&work, step)
         elif alone and (step.action == SOLARIZE or step.action == POSTERIZE):

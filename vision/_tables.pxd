@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memset
 
 from sporeform.vision._look_ups cimport clipped
+from sporeform.vision._steps cimport PILLOW, PILLOW_13_1, Rounding
 
 
 cdef inline void count_levels(
@@ -74,7 +75,7 @@ cdef inline (int, int) trimmed_range(
     return low, high
 
 
-cdef inline void stretch_levels(uint8_t* table, int low, int high, bint pillow) noexcept nogil:
+cdef inline void stretch_levels(uint8_t* table, int low, int high, Rounding how) noexcept nogil:
     """Map `low` to 0 and `high` to 255, or leave `table` alone if there is no range."""
     cdef int level
     if high <= low:
@@ -82,7 +83,9 @@ cdef inline void stretch_levels(uint8_t* table, int low, int high, bint pillow) 
     cdef double scale = 255.0 / (high - low)
     cdef float narrow = scale
     for level in range(256):
-        if pillow:
+        if how == PILLOW_13_1:
+            table[level] = clipped((level - low) * 255 // (high - low))
+        elif how == PILLOW:
             table[level] = clipped(<int>(level * scale - low * scale))
         else:
             table[level] = clipped(<int>(<float>level * narrow - <float>low * narrow))

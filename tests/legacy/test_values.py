@@ -14,6 +14,8 @@ from sporeform.core import dtypes
 from sporeform.core.operation import TensorOperation
 from sporeform.legacy._adapting import Legacy
 
+pytestmark = pytest.mark.usefixtures("recorded_pillow")
+
 MODULES = legacy_cases.modules("sporeform")
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", DeprecationWarning)

@@ -12,7 +12,7 @@ from sporeform import vision
 
 
 @pytest.mark.parametrize(("op", "name"), CASES)
-def test_result_equals_mindspores(op, name):
+def test_result_equals_mindspores(op, name, recorded_pillow):
     image = INPUTS[name]()
     out = build(vision, op)(image)
     actual, expected = np.asarray(out), recorded.load("color")[key(op, name, out)]

@@ -21,7 +21,7 @@ def image(request):
     return photo(*request.param)
 
 
-@pytest.mark.parametrize("factor", [0, 0.1, 0.5, 1, 1.3, 40, 2**24])
+@pytest.mark.parametrize("factor", [0, 0.1, 0.5, 1, 1.3, 40, 2**22])
 def test_blends_of_pil_images_equal_pillows(image, factor):
     ops = {
         ImageEnhance.Brightness: vision.AdjustBrightness(factor),
@@ -32,6 +32,19 @@ def test_blends_of_pil_images_equal_pillows(image, factor):
     for picture in map(Image.fromarray, (image, image[..., 1], photo(*image.shape[:2], 4))):
         for enhancer, op in ops.items():
             assert op(picture) == enhancer(picture).enhance(factor)
+
+
+def test_the_largest_factor_saturates_a_pil_image():
+    """Pillow 13.1 overflows here, and turns the upper half of the levels black."""
+    ramp = Image.fromarray(np.arange(256, dtype=np.uint8)[None])
+    assert np.asarray(vision.AdjustBrightness(2**24)(ramp)).tolist() == [[0] + [255] * 255]
+
+
+def test_auto_contrast_of_a_pil_image_equals_pillows_for_any_range():
+    for low in range(0, 255, 17):
+        for high in range(low + 1, 256, 3):
+            ramp = Image.fromarray(np.arange(low, high + 1, dtype=np.uint8)[None])
+            assert vision.AutoContrast()(ramp) == ImageOps.autocontrast(ramp)
 
 
 def test_histogram_ops_equal_the_libraries(image):
