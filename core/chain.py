@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sporeform.core import libs, limits, rules, seeding
+from sporeform.core import _calls, libs, limits, rules, seeding
 from sporeform.core.deferred import Deferred, joined, resolved
 from sporeform.core.operation import Kind, TensorOperation, Values
 from sporeform.core.streams import Stream, Streams
@@ -46,7 +46,7 @@ class Function(TensorOperation):
         return value
 
     def _run(self, values: Values, rng: Stream) -> Values:
-        arguments = [writable(resolved(value)) for value in values]
+        arguments = [_calls.writable(resolved(value)) for value in values]
         out = seeding.call_with(rng, self.function, arguments)
         return tuple(out) if isinstance(out, tuple) else (out,)
 
@@ -93,22 +93,7 @@ class OnColumn(Container):
             raise RuntimeError(f"Pipeline: no array is named {self.column!r}; {known}")
         return OnColumn(names.index(self.column), self.op)
 
-    def _run(self, values: Values, rng: Stream) -> Values:
-        index = int(self.column)
-        if index >= len(values):
-            known = list(range(len(values)))
-            raise RuntimeError(f"Pipeline: no array has index {index}; the indices are {known}")
-        out = self.op._run((values[index],), rng)
-        if len(out) != 1:
-            raise RuntimeError(
-                f"Pipeline: a step must give 1 array, {self.op._name} gave {len(out)}"
-            )
-        return out if len(values) == 1 else values[:index] + out + values[index + 1 :]
-
-
-def writable(value: Any) -> Any:
-    """Copy a read-only array. Sources mark what they keep as read-only, so no one can change it."""
-    return value.copy() if isinstance(value, np.ndarray) and not value.flags.writeable else value
+    _run = _calls.run_on_column
 
 
 def as_operation(transform: Transform) -> TensorOperation:
@@ -192,9 +177,7 @@ class Chain:
 
     def run(self, values: Values, rng: Stream, start: int = 0) -> Values:
         """Take one row through the links from `start` on."""
-        for op, salt in self.links[start:] if start else self.links:
-            values = op._run(values, rng.fork(salt) if op._random else rng)
-        return values
+        return _calls.run_links(self.links, values, rng, start)
 
     def run_blocks(self, columns: list[Any], rngs: Streams, start: int = 0) -> int:
         """Take many rows through the links from `start` on that can, and return the next one.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from sporeform.core import libs, rules, seeding
+from sporeform.core import _calls, rules
 from sporeform.core.deferred import Array, Deferred, as_array, resolved
 from sporeform.core.streams import Stream, Streams
 
@@ -108,12 +108,10 @@ class TensorOperation:
         """Compute the output from the inputs and any draw. A tuple is several columns."""
         raise NotImplementedError(f"{self._name} defines neither __call__ nor _apply")
 
-    def _run(self, values: Values, rng: Stream) -> Values:
-        """Take one row's columns through accept, draw and apply. Outputs may be deferred."""
-        if len(values) == 1 and self._columns in (1, None):
-            value = self._accept(values[0])
-            out = self._apply(value, rng.draw(self, value)) if self._random else self._apply(value)
-            return out if type(out) is tuple else (out,)
+    _run = _calls.run
+
+    def _run_columns(self, values: Values, rng: Stream) -> Values:
+        """The part of `_run` for any number of columns but one."""
         if not values or self._columns not in (len(values), None):
             wanted = self._columns or "1 or more"
             raise self._error(f"takes {wanted} column(s), got {len(values)}")
@@ -137,13 +135,7 @@ class TensorOperation:
         """
         return self._apply(self._accept(block)) if self._elementwise else None
 
-    def __call__(self, *inputs: Any) -> Any:
-        rng = seeding.eager_stream() if self._random else _UNUSED
-        if len(inputs) == 1:
-            outputs = self._run((self._from_user(inputs[0]),), rng)
-        else:
-            outputs = self._run(tuple(map(self._from_user, inputs)), rng)
-        return self._to_user(outputs, inputs)
+    __call__ = _calls.call
 
     def batch(self, *arrays: Any) -> Any:
         """Apply this op to each sample along the first axis, with its own draws, on all cores.
@@ -167,24 +159,7 @@ class TensorOperation:
             raise self._error(f"the input is empty, with shape {array.shape}")
         return array
 
-    def _to_user(self, outputs: Values, inputs: Values) -> Any:
-        """Turn `_run`'s outputs into a direct call's result, which is never the caller's array."""
-        if len(outputs) != 1:
-            return tuple(self._own(out, inputs) for out in outputs)
-        out = outputs[0]
-        return out.resolve() if isinstance(out, Deferred) else self._own(out, inputs)
-
-    def _own(self, out: Any, inputs: Values) -> Any:
-        if type(out) is not np.ndarray:
-            return resolved(out)
-        for given in inputs:
-            if out is given or (
-                out.base is not None
-                and (type(given) is np.ndarray or libs.is_torch(given))
-                and _overlap(out, given)
-            ):
-                return out if getattr(self, "inplace", False) else out.copy()
-        return out
+    _to_user = _calls.to_user
 
     def _as_array(self, value: Any) -> Array:
         try:
@@ -241,6 +216,3 @@ class PyTensorOperation(TensorOperation):
 # glibc hands freed memory back to the system, for the next call to fault in again, until it has
 # once seen a larger block freed. A call that holds two images would take ten times as long.
 np.empty(2**24, np.uint8)
-
-_UNUSED = Stream(0)
-_overlap = np.may_share_memory

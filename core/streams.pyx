@@ -38,10 +38,6 @@ cdef inline int64_t between(double u, int64_t low, int64_t high) noexcept nogil:
 cdef class Stream:
     """The draws of one op on one row."""
 
-    cdef readonly uint64_t key
-    cdef uint64_t count
-    cdef object tape
-
     def __init__(self, uint64_t key, tape=None):
         """A `tape` is called in place of each op's `_draw`, from this stream and its forks."""
         self.key, self.tape = key, tape
@@ -50,7 +46,10 @@ cdef class Stream:
         """Return an op's draw for these inputs. Every draw passes here, to be recorded."""
         return op._draw(*values, self) if self.tape is None else self.tape(op, values, self)
 
-    cdef inline double next(self) noexcept:
+    cdef draw_for(self, op, value):
+        return op._draw(value, self) if self.tape is None else self.draw(op, value)
+
+    cdef double next(self) noexcept:
         self.count += 1
         return unit(self.key, self.count)
 
@@ -65,11 +64,11 @@ cdef class Stream:
         self.count += 1
         return self.fork(~self.count)
 
-    def uniform(self, double low=0.0, double high=1.0):
+    cpdef double uniform(self, double low=0.0, double high=1.0) noexcept:
         """Draw a float from `low` up to `high`."""
         return low + (high - low) * self.next()
 
-    def integer(self, int64_t low, int64_t high):
+    cpdef int64_t integer(self, int64_t low, int64_t high) noexcept:
         """Draw an integer from `low` to `high`, both included."""
         return between(self.next(), low, high)
 
@@ -156,7 +155,11 @@ cdef class Streams:
 
     def split(self):
         """Return each row's own stream, from its start."""
-        return [Stream(self.key[i]) for i in range(self.rows)]
+        cdef list streams = [Stream.__new__(Stream) for _ in range(self.rows)]
+        cdef Py_ssize_t i
+        for i in range(self.rows):
+            (<Stream>streams[i]).key = self.key[i]
+        return streams
 
     def fork(self, uint64_t salt):
         cdef cnp.ndarray keys = self.empty(cnp.NPY_UINT64)

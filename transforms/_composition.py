@@ -8,7 +8,8 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
-from sporeform.core import libs, rules, seeding
+from sporeform.core import libs, rules
+from sporeform.core._calls import run_links, to_user
 from sporeform.core.chain import (
     TRANSFORMS,
     Chain,
@@ -19,6 +20,7 @@ from sporeform.core.chain import (
     takes_pil,
 )
 from sporeform.core.operation import Kind, Values, operation, shortcut
+from sporeform.core.seeding import eager_stream
 from sporeform.core.streams import Stream
 
 _Marked = TypeVar("_Marked", bound=Transform)
@@ -114,8 +116,8 @@ class Compose(_Composite):
         """With only ops, and no PIL images, there is nothing to convert or to wrap."""
         if not self._is_plain or len(inputs) != 1 or type(inputs[0]) not in _USUAL:
             return super().__call__(*inputs)
-        outputs = self._chain.run((self._first._from_user(inputs[0]),), seeding.eager_stream())
-        return Container._to_user(self, outputs, inputs)
+        values = (self._first._from_user(inputs[0]),)
+        return to_user(self, run_links(self._chain.links, values, eager_stream()), inputs)
 
     @staticmethod
     def decompose(operations: Iterable[Transform]) -> list[Transform]:

@@ -5,21 +5,10 @@ import functools
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
-import numpy as np
-
 from sporeform.core import rules
-from sporeform.core.chain import (
-    AnyTransform,
-    Chain,
-    Container,
-    OnColumn,
-    Transform,
-    flatten,
-    writable,
-)
-from sporeform.core.deferred import Deferred
+from sporeform.core._calls import replace_each
+from sporeform.core.chain import AnyTransform, Chain, Container, OnColumn, Transform, flatten
 from sporeform.core.operation import Values, operation
-from sporeform.core.seeding import eager_stream
 from sporeform.core.streams import Stream
 
 _Data = TypeVar("_Data", bound=Sequence[Any] | Mapping[Any, Any])
@@ -110,10 +99,7 @@ class Pipeline(Container):
         names = tuple(given) if is_dict else getattr(given, "_fields", ())
         values = list(given.values() if is_dict else given)
         if values:
-            guarded = tuple(map(_read_only, values))
-            for i, new in enumerate(self._chain_for(names).run(guarded, eager_stream())):
-                if new is not guarded[i]:
-                    values[i] = new.resolve() if isinstance(new, Deferred) else writable(new)
+            replace_each(self._chain_for(names).links, values)
         if not is_dict:
             return given._make(values) if names else type(given)(values)
         result = copy.copy(given)
@@ -141,11 +127,3 @@ class Pipeline(Container):
 
     def __repr__(self) -> str:
         return "Pipeline()" + "".join(f".add({target!r}, {op!r})" for target, op in self.steps)
-
-
-def _read_only(value: Any) -> Any:
-    """Return a view that functions and in-place ops will copy before they change it."""
-    if isinstance(value, np.ndarray):
-        value = value.view()
-        value.setflags(write=False)
-    return value

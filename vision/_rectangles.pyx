@@ -4,6 +4,8 @@ cimport numpy as cnp
 from libc.math cimport exp, floor, log, rint, sqrt
 from libc.string cimport memcpy
 
+from sporeform.core.streams cimport Stream
+
 from sporeform.transforms._strides import dense
 
 cnp.import_array()
@@ -13,12 +15,12 @@ cdef inline double whole(double value, bint pillow) noexcept:
     return rint(value) if pillow else floor(value + 0.5)
 
 
-def draw_window(rng, image, tuple scale, tuple ratio, Py_ssize_t attempts):
+def draw_window(Stream rng not None, image, tuple scale, tuple ratio, Py_ssize_t attempts):
     cdef Py_ssize_t full_height = image.height, full_width = image.width, _
     cdef bint pillow = image.pillow
     cdef double area, shape, height, width, narrowest = ratio[0], widest = ratio[1]
     for _ in range(attempts):
-        area = full_height * full_width * <double>rng.uniform(scale[0], scale[1])
+        area = full_height * full_width * rng.uniform(scale[0], scale[1])
         shape = exp(rng.uniform(log(narrowest), log(widest)))
         width = max(whole(sqrt(area * shape), pillow), 1)
         height = max(whole(width / shape, pillow), 1)
@@ -31,11 +33,11 @@ def draw_window(rng, image, tuple scale, tuple ratio, Py_ssize_t attempts):
     return int(top), int(left), int(height), int(width)
 
 
-def draw_erasure(rng, tuple shape, tuple scale, tuple ratio, Py_ssize_t attempts):
+def draw_erasure(Stream rng not None, tuple shape, tuple scale, tuple ratio, Py_ssize_t attempts):
     cdef Py_ssize_t full_height = shape[1], full_width = shape[2], _
     cdef double area, aspect, height, width
     for _ in range(attempts):
-        area = full_height * full_width * <double>rng.uniform(scale[0], scale[1])
+        area = full_height * full_width * rng.uniform(scale[0], scale[1])
         aspect = rng.uniform(ratio[0], ratio[1])
         width = whole(sqrt(area * aspect), False)
         height = whole(width / aspect, False)

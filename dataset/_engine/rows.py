@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sporeform.core.chain import writable
+from sporeform.core._calls import read_only, writable
 from sporeform.core.deferred import Deferred, Gather, as_array, split_rows
 from sporeform.core.operation import Block, Values
 from sporeform.dataset._engine._cells import row_views, writables
@@ -110,11 +110,7 @@ def settled(rows: Rows, keys: object = None) -> Rows:
 
 def lent(value: Any) -> Any:
     """Return a value that is kept for later, in a form that its reader cannot spoil."""
-    if not isinstance(value, np.ndarray):
-        return copy.deepcopy(value)
-    view = value.view()
-    view.setflags(write=False)
-    return view
+    return read_only(value) if isinstance(value, np.ndarray) else copy.deepcopy(value)
 
 
 def size_in_bytes(value: Any) -> int:

@@ -4,10 +4,8 @@ import contextlib
 import copy
 import doctest
 import functools
-import inspect
 import io
 import os
-import sys
 import tempfile
 import warnings
 from unittest import mock
@@ -16,7 +14,7 @@ import numpy as np
 
 import sporeform
 from sporeform import storage
-from sporeform.core.operation import TensorOperation
+from sporeform.core.operation import TensorOperation, shortcut
 
 #: Examples write files, which their ops may read later.
 FOLDER = tempfile.TemporaryDirectory()
@@ -41,33 +39,28 @@ def predefined():
 def sample(name):
     """Return the op and the inputs of the first call in the class's example, or None."""
     cls, calls = public_ops()[name], []
+    call = cls.__call__
 
-    def note(frame, event, _):
-        if event == "call" and frame.f_code.co_name == "__call__":
-            named, rest, _, given = inspect.getargvalues(frame)
-            op, *inputs = *(given[name] for name in named), *given.get(rest, ())
-            if type(op) is cls:
-                calls.append((op, copy.deepcopy(inputs)))
+    @shortcut
+    def noted(op, *inputs, **named):
+        if type(op) is cls:
+            calls.append((op, copy.deepcopy([*inputs, *named.values()])))
+        return call(op, *inputs, **named)
 
     names = predefined()
     before = os.getcwd()
     os.chdir(FOLDER.name)
-    # A shortcut has another name, or is compiled, and so would not show to the profiler.
-    is_plain = inspect.isfunction(cls.__call__) and cls.__call__.__name__ == "__call__"
-    call = cls.__call__ if is_plain else TensorOperation.__call__
     with (
-        mock.patch.object(cls, "__call__", call),
+        mock.patch.object(cls, "__call__", noted),
         warnings.catch_warnings(),
         contextlib.redirect_stdout(io.StringIO()),
     ):
         warnings.simplefilter("ignore", DeprecationWarning)
-        sys.setprofile(note)
         try:
             for example in doctest.DocTestParser().get_examples(cls.__doc__):
                 if not example.exc_msg:
                     exec(example.source, names)
         finally:
-            sys.setprofile(None)
             os.chdir(before)
     return calls[0] if calls else None
 
