@@ -12,7 +12,7 @@ import numpy as np
 from sporeform.core import rules, seeding
 from sporeform.core.operation import Values
 from sporeform.core.tensor import Tensor
-from sporeform.dataset._engine.buffers import Buffers
+from sporeform.dataset._engine.buffers import Reservation
 from sporeform.dataset._engine.epoch import Epoch, Position, Scope
 from sporeform.dataset._engine.executor import Executor
 from sporeform.dataset._engine.global_random import without_loan
@@ -51,7 +51,7 @@ class Iterator(Generic[Row]):
         self._key = seeding.root_stream(None).key >> 11
         #: The seed and the index of the epoch that has begun, or that a state asks for.
         self._epoch: tuple[int | None, int] | None = None
-        self._buffers, self._pace = Buffers(), Pace()
+        self._reservation, self._pace = Reservation(), Pace()
         self._executor: Executor | None = None
         self._scope = Scope()
         self._ready: collections.deque[Values] = collections.deque()
@@ -80,7 +80,7 @@ class Iterator(Generic[Row]):
         self._names = dataset._names()
         seed, index = self._epoch = self._epoch or self._owner._coming_epoch()
         self._owner._set_coming_epoch(seed, index + 1)
-        epoch = Epoch.start(seed, index, self._finished, self._buffers, self._key)
+        epoch = Epoch.start(seed, index, self._finished, self._key)
         epoch.scope.given = self._scope.given
         self._scope = scope = epoch.scope
         scope.stride = math.prod(node._stride for node in dataset._nodes())

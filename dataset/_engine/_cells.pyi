@@ -8,6 +8,11 @@ from sporeform.core.deferred import Array
 
 def text_array(text: str) -> Array: ...
 def row_views(block: Array, indices: NDArray[np.int64]) -> list[Array]: ...
+def by_column(
+    function: Callable[..., Any], arguments: Iterable[tuple[Any, ...]]
+) -> tuple[list[Any], int, Exception | None]:
+    """Make a row from each set of arguments. Return the columns, their length and any failure."""
+
 def writables(values: list[Any]) -> list[Any]: ...
 def stacked(rows: Iterable[Any], length: int = -1, fill: Any = None) -> Array | None:
     """Stack contiguous arrays that are alike, or else return None.

@@ -61,6 +61,26 @@ def row_views(cnp.ndarray block not None, const int64_t[:] indices):
     return rows
 
 
+def by_column(function, arguments):
+    cdef list columns = []
+    cdef Py_ssize_t i, count = 0
+    cdef tuple row
+    try:
+        # Not `map`, which would take a StopIteration from users' code for the end of the rows.
+        for given in arguments:
+            row = tuple(function(*given))
+            if not count:
+                columns = [[] for _ in row]
+            if len(row) != len(columns):
+                raise RuntimeError(f"got {len(row)} column(s) after rows of {len(columns)}")
+            for i in range(len(row)):
+                (<list>columns[i]).append(row[i])
+            count += 1
+    except Exception as error:
+        return columns, count, error
+    return columns, count, None
+
+
 def writables(list values):
     """Return the values, with a copy in place of each read-only array."""
     return [

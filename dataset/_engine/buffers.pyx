@@ -1,5 +1,8 @@
 # distutils: define_macros=NPY_TARGET_VERSION=NPY_1_25_API_VERSION
-"""Reuse the memory of large arrays that have been let go, through NumPy's allocator interface."""
+"""Reuse the memory of large arrays that have been let go, through NumPy's allocator interface.
+
+Fresh pages cost a fault each, which takes longer than filling them.
+"""
 
 cimport numpy as cnp
 from cpython.object cimport PyObject
@@ -163,9 +166,7 @@ handler.allocator = Allocator(NULL, allocate, allocate_zeros, resize, give_back)
 cdef object capsule = PyCapsule_New(&handler, "mem_handler", NULL)
 
 
-cdef class Buffers:
-    """See `buffers.pyi`."""
-
+cdef class Reservation:
     def __cinit__(self):
         pool.users += 1
 
@@ -173,12 +174,14 @@ cdef class Buffers:
         pool.users -= 1
         trim()
 
-    def serve_this_thread(self):
-        PyDataMem_SetHandler(capsule)
 
-    def empty(self, shape, dtype):
-        before = PyDataMem_SetHandler(capsule)
-        try:
-            return np.empty(shape, dtype)
-        finally:
-            PyDataMem_SetHandler(before)
+def serve_this_thread():
+    PyDataMem_SetHandler(capsule)
+
+
+def empty(shape, dtype):
+    before = PyDataMem_SetHandler(capsule)
+    try:
+        return np.empty(shape, dtype)
+    finally:
+        PyDataMem_SetHandler(before)

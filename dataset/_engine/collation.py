@@ -8,8 +8,8 @@ import numpy as np
 
 from sporeform.core.deferred import Array, Deferred, as_array, joined
 from sporeform.core.operation import Values
+from sporeform.dataset._engine import buffers
 from sporeform.dataset._engine._cells import stacked
-from sporeform.dataset._engine.buffers import Buffers
 from sporeform.dataset._engine.rows import Column, Rows, each, values
 from sporeform.dataset._engine.runs import Reader, Run, join
 
@@ -65,8 +65,8 @@ def stack(name: str | int, rows: Sequence[Any]) -> Any:
 class Group:
     """The rows of one batch. Threads may fill different ranges of it at once."""
 
-    def __init__(self, run: Run, names: Sequence[str | int], buffers: Buffers) -> None:
-        self.run, self.names, self.buffers = run, names, buffers
+    def __init__(self, run: Run, names: Sequence[str | int]) -> None:
+        self.run, self.names = run, names
         self.started = False
         self._lock = threading.Lock()
         self._failures: dict[int, Exception] = {}
@@ -96,7 +96,7 @@ class Group:
             with self._lock:
                 array = self._arrays.get(index)
                 if array is None:
-                    array = self._arrays[index] = self.buffers.empty((len(self.run), *shape), dtype)
+                    array = self._arrays[index] = buffers.empty((len(self.run), *shape), dtype)
         if array.shape[1:] != shape or array.dtype != dtype:
             raise _mismatch(
                 self.names[index], f"{array.dtype} {array.shape[1:]}", f"{dtype} {shape}"
@@ -162,7 +162,7 @@ class Batches(Reader):
             if (layout := _numeric_layout(column)) is None:
                 column = values(column)
             elif isinstance(column, Deferred):
-                array = groups[0].buffers.empty(*layout)
+                array = buffers.empty(*layout)
                 column = array if _written(column, array) else values(column)
             columns.append(column)
         start = 0

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from sporeform.core import seeding
 from sporeform.core.streams import Stream
-from sporeform.dataset._engine.buffers import Buffers
 
 
 class Scope:
@@ -62,7 +61,6 @@ class Epoch(NamedTuple):
     order: Stream
     #: Like `order`, but equal in all processes even without a seed, so that shards agree.
     shared: Stream
-    buffers: Buffers
     scope: Scope
     #: Whether a row's key only says which stored row it is, as a cache needs.
     by_identity: bool = False
@@ -70,9 +68,7 @@ class Epoch(NamedTuple):
     once: bool = False
 
     @staticmethod
-    def start(
-        seed: int | None, index: int, number: int, buffers: Buffers, key: int | None = None
-    ) -> "Epoch":
+    def start(seed: int | None, index: int, number: int, key: int | None = None) -> "Epoch":
         """Return the dataset's epoch `index` since it met this seed.
 
         Args:
@@ -80,13 +76,13 @@ class Epoch(NamedTuple):
         """
         shared = Stream(seeding.DEFAULT_SEED if seed is None else seed)
         root = seeding.root_stream(key if seed is None else seed)
-        epoch = Epoch(number, seed is not None, root, root, shared, buffers, Scope())
+        epoch = Epoch(number, seed is not None, root, root, shared, Scope())
         return epoch.branch("epoch", index)
 
     @staticmethod
     def for_query(inline: bool = False) -> "Epoch":
         """Return an epoch that counts as none. As if seeded, it leaves `numpy.random` as it was."""
-        epoch = Epoch.start(seeding.current.value, 0, 0, Buffers())
+        epoch = Epoch.start(seeding.current.value, 0, 0)
         return epoch._replace(seeded=True, scope=Scope(True, inline))
 
     def branch(self, name: str, index: int = 0) -> "Epoch":

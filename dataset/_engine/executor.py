@@ -12,6 +12,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from sporeform.dataset._engine import buffers
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.pace import GATHER_SECONDS, Pace
 from sporeform.dataset._engine.rows import Rows, compute_all
@@ -48,7 +49,7 @@ class _Pool:
 
     def __init__(self, runs: Iterator[Run], workers: int, epoch: Epoch, pace: Pace) -> None:
         self.workers, self.pace = workers, pace
-        self.buffers, self.remote = epoch.buffers, bool(epoch.scope.pools)
+        self.remote = bool(epoch.scope.pools)
         self.jobs: collections.deque[_Job] = collections.deque()
         self.tasks: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
         self.lock = threading.Lock()
@@ -75,7 +76,7 @@ class _Pool:
 
     def _feed(self, runs: Iterator[Run]) -> None:
         """Cut runs into jobs. Stages that must see rows in order work on this thread."""
-        self.buffers.serve_this_thread()
+        buffers.serve_this_thread()
         end = _Job(None)
         waiting: list[Run] = []
         weight, since = 0, time.perf_counter()
@@ -135,7 +136,7 @@ class _Pool:
         return self.pace.is_enough(len(ahead), sum(job.tasks for job in ahead), self.workers)
 
     def _work(self) -> None:
-        self.buffers.serve_this_thread()
+        buffers.serve_this_thread()
         while not self.stopped and (task := self.tasks.get()):
             with task.turn:
                 self._do(task)

@@ -18,8 +18,7 @@ import numpy.random  # noqa: F401 (each worker would import it anew)
 
 from sporeform.core import forking
 from sporeform.core.chain import describe_failure
-from sporeform.dataset._engine import global_random
-from sporeform.dataset._engine.buffers import Buffers
+from sporeform.dataset._engine import buffers, global_random
 from sporeform.dataset._engine.parcels import Tray
 from sporeform.dataset._engine.rows import Rows, undeferred
 from sporeform.dataset._engine.runs import Keys, Step, WorkerError
@@ -62,7 +61,7 @@ def _serve(step: Step, trays: dict[_End, Tray], parent: int) -> NoReturn:
         global_random.in_worker = True
         for other in set(_ends) - set(trays):
             other.close()
-        buffers = Buffers()
+        _reservation = buffers.Reservation()
         buffers.serve_this_thread()
         threading.Thread(target=_follow, args=[parent], daemon=True).start()
         while True:

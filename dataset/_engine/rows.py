@@ -10,7 +10,7 @@ import numpy as np
 from sporeform.core._calls import read_only, writable
 from sporeform.core.deferred import Deferred, Gather, as_array, split_rows
 from sporeform.core.operation import Block, Values
-from sporeform.dataset._engine._cells import row_views, writables
+from sporeform.dataset._engine._cells import by_column, row_views, writables
 
 #: One value per row, or a block whose first axis counts rows. An array that a source keeps is
 #: read-only; any other value belongs to its row.
@@ -55,15 +55,7 @@ def from_tuples(rows: Sequence[Values], failure: Exception | None = None) -> Row
 
 def each(function: Callable[..., Values], *arguments: Iterable[Any]) -> Rows:
     """Make one row from each set of arguments, up to the first that fails."""
-    rows: list[Values] = []
-    failure = None
-    try:
-        # Not `map`, which would take a StopIteration from users' code for the end of the rows.
-        for row in zip(*arguments, strict=True):
-            rows.append(function(*row))
-    except Exception as error:
-        failure = error
-    return from_tuples(rows, failure)
+    return Rows(*by_column(function, zip(*arguments, strict=True)))
 
 
 def as_value(value: Any) -> Any:

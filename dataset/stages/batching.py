@@ -113,7 +113,7 @@ class Batch(Stage):
         names = self._names()
         for run in self._groups(epoch):
             # A batch draws with its first row's key.
-            yield Run(BATCHES, objects([Group(run, names, epoch.buffers)]), run.keys[:1])
+            yield Run(BATCHES, objects([Group(run, names)]), run.keys[:1])
 
 
 _SIZE = rules.Int(1)

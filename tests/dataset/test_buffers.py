@@ -1,4 +1,3 @@
-import gc
 import subprocess
 import sys
 import threading
@@ -7,7 +6,7 @@ import numpy as np
 import pytest
 
 import sporeform.dataset as ds
-from sporeform.dataset._engine.buffers import Buffers
+from sporeform.dataset._engine import buffers
 
 LARGE, BYTE = (1 << 18,), np.dtype(np.uint8)
 
@@ -17,7 +16,7 @@ def address(array):
 
 
 def on_served_thread(work):
-    buffers, results = Buffers(), []
+    results = []
     thread = threading.Thread(target=lambda: (buffers.serve_this_thread(), results.append(work())))
     thread.start()
     thread.join()
@@ -25,7 +24,6 @@ def on_served_thread(work):
 
 
 def test_memory_is_reused_only_once_every_view_is_gone():
-    buffers = Buffers()
     array = buffers.empty(LARGE, BYTE)
     first, view = address(array), array[5:]
     del array
@@ -33,13 +31,6 @@ def test_memory_is_reused_only_once_every_view_is_gone():
     assert address(other) != first
     del view
     assert address(buffers.empty(LARGE, BYTE)) == first
-
-
-def test_arrays_outlast_their_buffers():
-    array = Buffers().empty(LARGE, BYTE)
-    gc.collect()
-    array[:] = 7
-    assert array.sum() == 7 * array.size
 
 
 def test_zeros_are_zeros_in_memory_that_was_used():
@@ -65,7 +56,7 @@ def test_numpy_grows_an_array_without_the_gil_on_a_served_thread():
 
 def test_an_impossible_size_is_a_memory_error():
     with pytest.raises(MemoryError):
-        Buffers().empty((2**62,), BYTE)
+        buffers.empty((2**62,), BYTE)
 
 
 def test_rows_that_the_user_holds_are_never_overwritten():
@@ -78,7 +69,7 @@ def test_rows_that_the_user_holds_are_never_overwritten():
 
 
 def test_many_small_arrays_do_not_displace_a_batch():
-    buffers, shape = Buffers(), (1 << 26,)
+    _reservation, shape = buffers.Reservation(), (1 << 26,)
     buffers.empty(shape, BYTE)[-1] = 7
     assert len([buffers.empty(LARGE, BYTE) for _ in range(400)]) == 400
     # Fresh memory of this size would come zeroed.
@@ -88,12 +79,13 @@ def test_many_small_arrays_do_not_displace_a_batch():
 def test_large_idle_memory_goes_with_the_last_user():
     script = """
 import numpy as np
-from sporeform.dataset._engine.buffers import Buffers
+from sporeform.dataset._engine import buffers
 
 for _ in range(2):
-    array = Buffers().empty((1 << 27,), np.dtype("u1"))
+    reservation = buffers.Reservation()
+    array = buffers.empty((1 << 27,), np.dtype("u1"))
     print(array[-1])
     array[-1] = 7
-    del array
+    del array, reservation
 """
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"0", b"0"]

@@ -101,3 +101,11 @@ def test_a_shuffled_stream_keeps_its_columns_together():
     data = ds.GeneratorDataset(lambda: ((i, str(i)) for i in range(3000)), ["x", "text"])
     found = [(x.item(), text.item()) for x, text in iterate(data.shuffle(500))]
     assert found != sorted(found) == [(i, str(i)) for i in range(3000)]
+
+
+def test_columns_end_before_the_first_row_that_fails_or_has_another_width():
+    columns, count, error = _cells.by_column(divmod, [(7, 2), (9, 4), (1, 0), (3, 1)])
+    assert (columns, count, type(error)) == ([[3, 2], [1, 1]], 2, ZeroDivisionError)
+    columns, count, error = _cells.by_column(range, [(2,), (3,)])
+    assert (columns, count, str(error)) == ([[0], [1]], 1, "got 3 column(s) after rows of 2")
+    assert _cells.by_column(range, []) == ([], 0, None)

@@ -61,3 +61,11 @@ def test_an_op_that_remembers_sees_batches_in_order():
         return [x for x, _ in data.create_tuple_iterator(output_numpy=True)]
 
     np.testing.assert_array_equal(mixed(1), mixed(2))
+
+
+@pytest.mark.parametrize("slice_bytes", [1, 3000, 1 << 22])
+def test_results_do_not_depend_on_how_the_samples_are_sliced(slice_bytes, monkeypatch):
+    monkeypatch.setattr(_samples, "_SLICE_BYTES", slice_bytes)
+    images = np.random.default_rng(0).random((37, 6, 9, 3), np.float32)
+    op = vision.AdjustBrightness(1.3)
+    np.testing.assert_array_equal(op.batch(images), np.stack([op(x) for x in images]), strict=True)

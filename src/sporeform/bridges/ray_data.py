@@ -18,7 +18,7 @@ from sporeform.core.deferred import Array
 from sporeform.core.imports import needs_extra
 from sporeform.dataset import Dataset, config, stages
 from sporeform.dataset._dataset import Stage
-from sporeform.dataset._engine.buffers import Buffers
+from sporeform.dataset._engine.buffers import Reservation
 from sporeform.dataset._engine.collation import Group
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.rows import compute_all, size_in_bytes
@@ -52,7 +52,7 @@ _PIECE_ROWS = 64
 _GROWTH = 16
 #: The size of a block, if Ray has been given no target.
 _BLOCK_BYTES = 128 << 20
-_BUFFERS = Buffers()
+_RESERVATION = Reservation()
 
 
 @dataclasses.dataclass
@@ -89,7 +89,7 @@ def _columns(run: Run, names: Sequence[str], stack: bool) -> Sequence[Any]:
     """Compute rows straight into one array per column or, if they do not fit that, into lists."""
     pieces = list(itertools.pairwise([*range(0, len(run), _PIECE_ROWS), len(run)]))
     if stack:
-        group = Group(run, names, _BUFFERS)
+        group = Group(run, names)
         for start, stop in pieces:
             group.fill(start, stop)
         # Computing the rows singly raises a failure again, unless only their shapes differ.
@@ -129,7 +129,7 @@ def _block(job: _Job, run: Run, names: Sequence[str]) -> Any:
 def _read(reference: Any, indices: Array, keys: Keys) -> Iterator[Any]:
     job = _fetched(reference)
     dataset = grafted(_Chosen(job.source, np.array(indices), np.array(keys)), job.stages)
-    epoch = Epoch.start(job.seed, 0, 0, _BUFFERS)
+    epoch = Epoch.start(job.seed, 0, 0)
     with contextlib.closing(epoch.scope):
         for run in regroup(dataset._runs(epoch), iter(lambda: job.block_rows, None)):
             yield _block(job, run, dataset._names())
@@ -182,7 +182,7 @@ def to_ray(dataset: Dataset, options: dict[str, Any]) -> Any:
         raise ValueError(f"to_ray: {mode!r} cannot be distributed; set it back to RETURN")
     dataset._names()
     seed, index = dataset._coming_epoch()
-    runs = list(planned._runs(Epoch.start(seed, index, 0, Buffers())))
+    runs = list(planned._runs(Epoch.start(seed, index, 0)))
     indices = np.concatenate([np.empty(0, np.int64), *(run.items for run in runs)])
     keys = np.concatenate([np.empty(0, np.uint64), *(run.keys for run in runs)])
     work = [stage for stage in (*first, *last) if not isinstance(stage, _ORDERING)]
