@@ -11,7 +11,7 @@ from sporeform.core.streams import Streams
 from sporeform.vision import _jpeg
 from sporeform.vision._base import UINT8, ImageTensorOperation
 from sporeform.vision._codecs import decode, decode_to_pil, pil_info
-from sporeform.vision._encoded import EncodedImage, EncodedPil
+from sporeform.vision._encoded import EncodedPil, opened
 from sporeform.vision._formats import Undecodable
 from sporeform.vision._lazy import LazyImage
 from sporeform.vision._pil_picture import PilPicture
@@ -45,7 +45,7 @@ class Decoding(ImageTensorOperation):
         raise self._error(f"takes bytes or an array, got {type(value).__name__}", TypeError)
 
     def _accept(self, value: Any) -> Any:
-        return LazyImage(EncodedImage(file_bytes(self, value), self._name))
+        return opened(file_bytes(self, value), self._name)
 
     def _run_block(self, block: Block, rngs: Streams) -> None:
         return None

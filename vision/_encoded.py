@@ -1,36 +1,42 @@
 """Image files in memory, whose pixels are decoded when they are asked for."""
 
+from dataclasses import dataclass
+
 from sporeform.core.deferred import Array
 from sporeform.vision import _codecs, _jpeg
 from sporeform.vision._formats import Undecodable, check_size, format_of
+from sporeform.vision._lazy import LazyImage
 from sporeform.vision._pillow import from_pil
 
 
-class EncodedImage:
-    """A file's bytes, as the source of a `LazyImage`.
+def opened(data: Array, owner: str) -> LazyImage:
+    """Return a file's RGB image. Only a JPEG file waits to be decoded.
 
     Args:
         data: A contiguous 1-D uint8 array.
         owner: The op that errors name.
     """
+    try:
+        if jpeg := _jpeg.STORE.open(data):
+            check_size(height := jpeg.height, width := jpeg.width)
+        elif format_of(data) == "JPEG":
+            height, width = _codecs.jpeg_size(data)
+        else:
+            return LazyImage(_codecs.decode(data), False, True)
+    except Undecodable as error:
+        raise RuntimeError(f"{owner}: {error}") from None
+    return LazyImage(EncodedImage(data, jpeg, height, width, owner))
 
-    __slots__ = ("_pixels", "data", "decoder", "height", "owner", "width")
 
-    def __init__(self, data: Array, owner: str) -> None:
-        self.data, self.owner = data, owner
-        self._pixels: Array | None = None
-        self.decoder = jpeg = _jpeg.STORE.open(data)
-        try:
-            if jpeg:
-                self.height, self.width = jpeg.height, jpeg.width
-                check_size(self.height, self.width)
-            elif format_of(data) == "JPEG":
-                self.height, self.width = _codecs.jpeg_size(data)
-            else:
-                self._pixels = _codecs.decode(data)
-                self.height, self.width = self._pixels.shape[:2]
-        except Undecodable as error:
-            raise self._error(error) from None
+@dataclass(slots=True, eq=False)
+class EncodedImage:
+    """A JPEG file, as the source of a `LazyImage`. Without a `decoder`, the library reads it."""
+
+    data: Array
+    decoder: _jpeg.Jpeg | None
+    height: int
+    width: int
+    owner: str
 
     def window(
         self, top: int, left: int, height: int, width: int, rows: bytes | None = None
@@ -44,17 +50,12 @@ class EncodedImage:
         if pixels is not None:
             return pixels
         try:
-            if (pixels := self._pixels) is None:
-                pixels = (_codecs.decode_jpeg if self.decoder else _codecs.decode)(self.data)
+            pixels = _codecs.decode_jpeg(self.data)
         except Undecodable as error:
-            raise self._error(error) from None
+            raise RuntimeError(f"{self.owner}: {error}") from None
         if (height, width) == (self.height, self.width):
-            self._pixels = None
             return pixels
         return pixels[top : top + height, left : left + width]
-
-    def _error(self, cause: Undecodable) -> RuntimeError:
-        return RuntimeError(f"{self.owner}: {cause}")
 
 
 class EncodedPil:
