@@ -1,5 +1,6 @@
 """Map the root folders into the ``sporeform`` package and compile their kernels."""
 
+import multiprocessing
 import os
 import platform
 import shutil
@@ -80,6 +81,8 @@ def extensions():
         build_dir=f"{BUILD}/cython-{GENERATED}",
         include_path=[stage_pxd()],
         compiler_directives=DIRECTIVES,
+        # A process that is not forked would run this file again.
+        nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
         shared_utility_qualified_name=SHARED,
     )
     hot = {name for name, path in sources.items() if VARIANTS_MARK in path.read_text("utf-8")}
