@@ -32,8 +32,8 @@ class Result:
     grades: dict[str, str] = field(default_factory=dict)
     #: The peers whose outputs are further from ours than they should be.
     disputes: list[str] = field(default_factory=list)
-    #: The time of a plain copy of as many bytes, for memory-bound ops on large inputs.
-    copy_seconds: float | None = None
+    #: Our time over that of a plain copy of as many bytes, for memory-bound ops on large inputs.
+    copies: float | None = None
     #: A figure other than a time, such as a share or a size, with its unit.
     figure: str = ""
 
@@ -133,8 +133,8 @@ def contest(calls, items=1, required="close", views=None, copied_bytes=None, **t
     ours = theirs = None
     times = race(running, **timing)
     if size >= LARGE_BYTES:
-        # Twice, so that the op and the copy both see the machine at its best.
-        again = race({OURS: calls[OURS], "copy": np.ones(size, np.uint8).copy}, **timing)
-        times[OURS], result.copy_seconds = min(times[OURS], again[OURS]), again["copy"] / items
+        # A race of its own, in which no peer's output pushes either of the two out of the cache.
+        pair = race({OURS: calls[OURS], "copy": np.ones(size, np.uint8).copy}, **timing)
+        result.copies = pair[OURS] / pair["copy"]
     result.seconds = {name: spent / items for name, spent in times.items()}
     return result

@@ -53,7 +53,7 @@ def line(suite, key, result, avx2):
         _ratio(peers.get(fastest), ours),
         fastest,
         _ratio(peers.get(MINDSPORE), ours),
-        _ratio(ours, result.copy_seconds),
+        _ratio(result.copies, 1),
         _ratio(avx2, 1),
         " ".join(f"{name}:{grade}" for name, grade in result.grades.items()),
         " ".join(result.disputes),

@@ -38,6 +38,7 @@ CLIPS = {
     "601 at 8 kHz": Clip(8000, (601,), rows=128),
     "2×22051 at 22.05 kHz": Clip(22050, (2, 22051), rows=24),
     "a minute at 22.05 kHz": Clip(22050, (1, 1_323_001)),
+    "10 minutes at 8 kHz": Clip(8000, (1, 4_800_001)),
     "3×37×1201 at 8 kHz": Clip(8000, (3, 37, 1201)),
     "48017 float64 at 48 kHz": Clip(48000, (48017,), np.float64),
     "48017 int16 at 48 kHz": Clip(48000, (48017,), np.int16),
