@@ -74,3 +74,11 @@ def test_it_prints_as_a_call_of_its_class(call):
     op, _ = call
     assert repr(op).startswith(f"{type(op).__name__}(")
     assert "_" not in [part.strip()[:1] for part in repr(op).split(",")]
+
+
+@pytest.mark.parametrize("name", ["audio.Gain", "text.CaseFold", "text.Lookup", "vision.Invert"])
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_wrong_number_of_inputs_gets_an_error_that_names_the_op(name, count):
+    op, inputs = samples.sample(name)
+    with pytest.raises(RuntimeError, match=rf"{op._name}: takes 1 column\(s\), got {count}"):
+        op(*inputs * count)

@@ -82,7 +82,7 @@ cpdef run(op, values, rng):
     elif len(values) == 2 == op._columns:
         out = op._apply(accept(op, values[0]), accept(op, values[1]))
     else:
-        return TensorOperation._run(op, values, rng)
+        return op._run_columns(values, rng)
     return out if type(out) is tuple else (out,)
 
 
