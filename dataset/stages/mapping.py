@@ -17,7 +17,7 @@ from sporeform.dataset._engine._intake import owned
 from sporeform.dataset._engine.epoch import Epoch
 from sporeform.dataset._engine.global_random import Borrower
 from sporeform.dataset._engine.hosting import Host
-from sporeform.dataset._engine.rows import Rows, as_value, each, values
+from sporeform.dataset._engine.rows import Rows, as_value, each, viewed
 from sporeform.dataset._engine.runs import Keys, Run, Step
 from sporeform.dataset._engine.tolerance import tolerated
 
@@ -96,7 +96,7 @@ class Apply(NamedTuple):
             start = self.chain.run_blocks(inputs, rngs, start)
             if start == len(links) and len(self.outputs or inputs) == len(inputs):
                 return Rows(inputs, rows.size, failure)
-            arguments = zip(*map(values, inputs), strict=True)
+            arguments = viewed(Rows(inputs, rows.size)).tuples()
             # After a link that only describes, rows may be alike, and go on as one block.
             if pauses := start + 1 < len(links) and rows.size > 1 and links[start][0]._describes:
                 op, salt = links[start]
