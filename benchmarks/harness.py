@@ -92,13 +92,12 @@ def race(rivals, rounds=4, seconds=0.002, clock=time.process_time):
 
     best = {name: turn(call, 1) for name, call in rivals.items()}
     fastest = min((spent for name, spent in best.items() if name != OURS), default=math.inf)
-    counts = {
-        name: max(1, round(seconds / max(spent, 1e-6)))
-        for name, spent in best.items()
-        if name == OURS or spent < max(SLOW_SECONDS, FAR_BEHIND * fastest)
-    }
+    limit = max(SLOW_SECONDS, FAR_BEHIND * fastest)
+    running = [name for name, spent in best.items() if name == OURS or spent < limit]
     for _ in range(rounds):
-        for name, count in counts.items():
+        for name in running:
+            # A first call may be far slower than the rest, so the count follows the best time.
+            count = max(1, round(seconds / max(best[name], 1e-6)))
             best[name] = min(best[name], turn(rivals[name], count))
     return best
 
