@@ -72,6 +72,10 @@ class Gather(Deferred):
     def __init__(self, store: Array, indices: NDArray[np.int64]) -> None:
         self.store, self.indices = store, indices
 
+    @property
+    def row_bytes(self) -> int:
+        return self.store[:1].nbytes
+
     def array(self) -> Array:
         return self.store.take(self.indices, axis=0)
 

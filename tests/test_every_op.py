@@ -4,12 +4,15 @@ import copy
 import json
 import pickle
 
+import numpy as np
 import pytest
 import samples
 from trials import holds_code
 
 import sporeform
 from sporeform import dataset as ds
+from sporeform.core.deferred import split_rows
+from sporeform.core.streams import Streams
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 #: The first only raises, and the second has tests of its own.
@@ -38,6 +41,15 @@ def test_recorded_draws_are_json_and_replay_exactly(call):
         outputs, draws = sporeform.record(op, *inputs())
         samples.assert_same(sporeform.replay(op, json.loads(json.dumps(draws)), *inputs()), outputs)
         assert draws or not op._random or type(op).__name__ in ("Compose", "Joint")
+
+
+def test_a_block_of_good_rows_is_run_or_declined(call):
+    """The engine would hide an exception, by running the rows singly and slowly."""
+    op, inputs = call
+    first, *others = inputs()
+    if not others and isinstance(first, np.ndarray):
+        block = op._run_block(np.stack([first] * 8), Streams(np.arange(8, dtype=np.uint64)))
+        assert block is None or len(split_rows(block)) == 8
 
 
 def test_it_loads_as_it_was_saved(call, tmp_path):

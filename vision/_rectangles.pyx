@@ -16,7 +16,7 @@ cdef inline double whole(double value, bint pillow) noexcept:
 
 
 def draw_window(Stream rng not None, image, tuple scale, tuple ratio, Py_ssize_t attempts):
-    cdef Py_ssize_t full_height = image.height, full_width = image.width, _
+    cdef Py_ssize_t full_height = image.height, full_width = image.width, top, left, _
     cdef bint pillow = image.pillow
     cdef double area, shape, height, width, narrowest = ratio[0], widest = ratio[1]
     for _ in range(attempts):
@@ -29,8 +29,9 @@ def draw_window(Stream rng not None, image, tuple scale, tuple ratio, Py_ssize_t
             return top, rng.integer(0, full_width - <Py_ssize_t>width), int(height), int(width)
     height = min(max(whole(full_width / narrowest, pillow), 1), full_height)
     width = min(max(whole(full_height * widest, pillow), 1), full_width)
-    top, left = whole((full_height - height) / 2, pillow), whole((full_width - width) / 2, pillow)
-    return int(top), int(left), int(height), int(width)
+    top = <Py_ssize_t>whole((full_height - height) / 2, pillow)
+    left = <Py_ssize_t>whole((full_width - width) / 2, pillow)
+    return top, left, int(height), int(width)
 
 
 def draw_erasure(Stream rng not None, tuple shape, tuple scale, tuple ratio, Py_ssize_t attempts):

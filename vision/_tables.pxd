@@ -82,12 +82,17 @@ cdef inline void stretch_levels(uint8_t* table, int low, int high, Rounding how)
         return
     cdef double scale = 255.0 / (high - low)
     cdef float narrow = scale
-    for level in range(256):
-        if how == PILLOW_13_1:
-            table[level] = clipped((level - low) * 255 // (high - low))
-        elif how == PILLOW:
+    cdef float span = high - low, ratio
+    if how == PILLOW_13_1:
+        for level in range(256):
+            # This equals a division of integers, for which there is no vector instruction.
+            ratio = <float>((level - low) * 255) / span
+            table[level] = clipped(<int>ratio)
+    elif how == PILLOW:
+        for level in range(256):
             table[level] = clipped(<int>(level * scale - low * scale))
-        else:
+    else:
+        for level in range(256):
             table[level] = clipped(<int>(<float>level * narrow - <float>low * narrow))
 
 

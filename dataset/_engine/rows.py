@@ -43,10 +43,16 @@ def values(column: Column) -> list[Any]:
     return column if isinstance(column, list) else split_rows(column)
 
 
-def viewed(rows: Rows) -> Rows:
-    """Give the rows that a source keeps as read-only views, where `values` would copy them."""
-    columns = [row_views(c.store, c.indices) if type(c) is Gather else c for c in rows.columns]
-    return rows._replace(columns=columns)
+def viewed(rows: Rows, least_bytes: int = 0) -> Rows:
+    """Give the rows that a source keeps as read-only views, where `values` would copy them.
+
+    Rows of less than `least_bytes` stay in their block.
+    """
+    columns = [
+        row_views(c.store, c.indices) if type(c) is Gather and c.row_bytes >= least_bytes else c
+        for c in rows.columns
+    ]
+    return Rows(columns, rows.size, rows.failure)
 
 
 def from_tuples(rows: Sequence[Values], failure: Exception | None = None) -> Rows:

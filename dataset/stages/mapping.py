@@ -22,6 +22,8 @@ from sporeform.dataset._engine.runs import Keys, Run, Step
 from sporeform.dataset._engine.tolerance import tolerated
 
 T = TypeVar("T")
+#: A source's smaller rows are copied together, which spares functions a copy of each.
+_VIEWED_BYTES = 1 << 14
 
 
 def place(columns: Sequence[T], inputs: Sequence[int], outputs: Sequence[T]) -> list[T]:
@@ -96,7 +98,7 @@ class Apply(NamedTuple):
             start = self.chain.run_blocks(inputs, rngs, start)
             if start == len(links) and len(self.outputs or inputs) == len(inputs):
                 return Rows(inputs, rows.size, failure)
-            arguments = viewed(Rows(inputs, rows.size)).tuples()
+            arguments = viewed(Rows(inputs, rows.size), _VIEWED_BYTES).tuples()
             # After a link that only describes, rows may be alike, and go on as one block.
             if pauses := start + 1 < len(links) and rows.size > 1 and links[start][0]._describes:
                 op, salt = links[start]

@@ -3,6 +3,7 @@ import pytest
 from pipelines import firsts, iterate, rows
 
 import sporeform.dataset as ds
+from sporeform import vision
 
 
 @pytest.mark.parametrize(
@@ -65,3 +66,19 @@ def test_random_rows_follow_a_schema():
     assert data.output_types() == [np.uint8, np.int32, np.float32]
     assert ds.RandomDataset(3, schema, ["label"]).get_col_names() == ["label"]
     assert rows(ds.GeneratorDataset(list(iterate(data)), schema=schema).project("label"))
+
+
+def zeroed(image):
+    image[:] = 0
+    return image
+
+
+@pytest.mark.parametrize("side", [4, 100])
+@pytest.mark.parametrize("by_op", [False, True])
+def test_changing_a_row_in_place_leaves_the_source_as_it_was(by_op, side):
+    op = vision.Erase(0, 0, side, side, inplace=True) if by_op else zeroed
+    images = np.ones((5, side, side, 3), np.uint8)
+    data = ds.NumpySlicesDataset({"image": images})
+    for mapped, total in (data.map(op), 0), (data, images.size):
+        assert sum(row.sum() for (row,) in mapped.create_tuple_iterator(output_numpy=True)) == total
+    assert images.all()
