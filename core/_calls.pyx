@@ -38,12 +38,12 @@ def call(op, *inputs):
 
 
 cdef own(op, out, tuple inputs):
-    if not cnp.PyArray_CheckExact(out):
+    if not cnp.PyArray_Check(out):
         return out.resolve() if isinstance(out, DEFERRED) else out
     for given in inputs:
         if out is given or (
             cnp.PyArray_BASE(<cnp.ndarray>out) != NULL
-            and (cnp.PyArray_CheckExact(given) or is_torch(given))
+            and (cnp.PyArray_Check(given) or is_torch(given))
             and np.may_share_memory(out, given)
         ):
             return out if getattr(op, "inplace", False) else out.copy()

@@ -11,6 +11,7 @@ from trials import holds_code
 
 import sporeform
 from sporeform import dataset as ds
+from sporeform import transforms
 from sporeform.core.deferred import split_rows
 from sporeform.core.streams import Streams
 
@@ -94,3 +95,11 @@ def test_a_wrong_number_of_inputs_gets_an_error_that_names_the_op(name, count):
     op, inputs = samples.sample(name)
     with pytest.raises(RuntimeError, match=rf"{op._name}: takes 1 column\(s\), got {count}"):
         op(*inputs * count)
+
+
+@pytest.mark.parametrize(
+    "op", [transforms.Slice(slice(1, 4)), transforms.RandomApply([transforms.Fill(0)], prob=0)]
+)
+def test_a_result_shares_no_memory_with_a_mapped_file(op, tmp_path):
+    mapped = np.memmap(tmp_path / "values", np.uint8, "w+", shape=6)
+    assert not np.may_share_memory(op(mapped), mapped)
