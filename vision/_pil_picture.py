@@ -100,7 +100,8 @@ class PilPicture(Deferred):
     def pad(self, margins: Margins, fill: Fill, mode: Border) -> "PilPicture":
         image = self._image
         if mode is CONSTANT and isinstance(image, LazyImage):
-            self._info = self._info if pillow_version() >= 1301 else None  # as in Pillow
+            if pillow_version() < 1301:
+                self._info = None  # as in Pillow
             return self._become(image.pad(*margins, fill_pixel(fill, image.channels, UINT8)))
         if mode is CONSTANT:
             return self._become(libs.ImageOps.expand(self.resolve(), margins, self._colour(fill)))

@@ -6,6 +6,8 @@ from cpython.ref cimport Py_INCREF
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
+from sporeform.core._calls cimport writable
+
 import numpy as np
 
 cnp.import_array()
@@ -83,12 +85,7 @@ def by_column(function, arguments):
 
 def writables(list values):
     """Return the values, with a copy in place of each read-only array."""
-    return [
-        cnp.PyArray_NewCopy(value, cnp.NPY_CORDER)
-        if cnp.PyArray_Check(value) and not cnp.PyArray_ISWRITEABLE(value)
-        else value
-        for value in values
-    ]
+    return [writable(value) for value in values]
 
 
 cdef inline bint alike(cnp.ndarray row, cnp.ndarray first, int axis) noexcept:

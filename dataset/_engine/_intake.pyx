@@ -9,6 +9,8 @@ from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
+from sporeform.core._calls cimport read_only
+
 import copy
 import operator
 
@@ -128,8 +130,7 @@ cdef class Column:
         if isinstance(held, dict):
             held = {k: copy.copy(v) if cnp.PyArray_Check(v) else v for k, v in held.items()}
         elif self.lasting:
-            held = held.view()
-            cnp.PyArray_CLEARFLAGS(held, cnp.NPY_ARRAY_WRITEABLE)
+            held = read_only(held)
         elif not (alone if held is value else unshared(<PyObject*>held)):
             held = held.copy()
         self.values.append(held)

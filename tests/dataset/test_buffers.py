@@ -33,6 +33,14 @@ def test_memory_is_reused_only_once_every_view_is_gone():
     assert address(buffers.empty(LARGE, BYTE)) == first
 
 
+def test_arrays_outlast_their_reservation():
+    reservation = buffers.Reservation()
+    array = buffers.empty(LARGE, BYTE)
+    del reservation
+    array[:] = 7
+    assert array.sum() == 7 * array.size
+
+
 def test_zeros_are_zeros_in_memory_that_was_used():
     def work():
         np.ones(LARGE, BYTE)

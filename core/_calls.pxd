@@ -1,0 +1,2 @@
+cpdef writable(value)
+cpdef read_only(value)
